@@ -9,7 +9,9 @@ import java.nio.file.LinkOption;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
+import java.util.Collections;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -19,6 +21,7 @@ final class LocalFolder implements StorageEntry.Folder {
   private final Path path;
   private final LocalStorage storage;
   private final boolean linked;
+  private final @Nullable List<KnownFolders.Entry> known;
 
   /** The paths of listed names, which this locale may be unable to rebuild from a string. */
   private final Map<String, Path> nonAsciiNames = new HashMap<>(0);
@@ -27,6 +30,7 @@ final class LocalFolder implements StorageEntry.Folder {
     this.path = path;
     this.linked = linked;
     this.storage = storage;
+    this.known = storage.known().listing(path);
   }
 
   @Override
@@ -41,6 +45,10 @@ final class LocalFolder implements StorageEntry.Folder {
 
   @Override
   public void list(Consumer<String> names) throws IOException {
+    if (known != null) {
+      known.forEach(entry -> names.accept(nameOf(path.resolve(entry.name()))));
+      return;
+    }
     try (DirectoryStream<Path> children = storage.guard().list(path)) {
       for (Path child : children) {
         names.accept(nameOf(path.resolve(child.getFileName())));
@@ -65,6 +73,9 @@ final class LocalFolder implements StorageEntry.Folder {
 
   @Override
   public boolean contains(String name) throws IOException {
+    if (known != null) {
+      return find(known, path.resolve(name)) != null;
+    }
     storage.guard().reach(path.resolve(name));
     try {
       Files.readAttributes(
@@ -81,6 +92,16 @@ final class LocalFolder implements StorageEntry.Folder {
     BasicFileAttributes attributes;
     try {
       child = nonAsciiNames.containsKey(name) ? nonAsciiNames.get(name) : path.resolve(name);
+      if (known != null) {
+        KnownFolders.Entry entry = find(known, child);
+        if (entry == null) {
+          return null;
+        } else if (entry.size() == KnownFolders.FOLDER) {
+          return new LocalFolder(child, storage, false);
+        } else if (entry.size() != KnownFolders.UNKNOWN) {
+          return storage.file(child, entry.size());
+        }
+      }
       storage.guard().reach(child);
       attributes =
           Files.readAttributes(child, BasicFileAttributes.class, LinkOption.NOFOLLOW_LINKS);
@@ -90,6 +111,11 @@ final class LocalFolder implements StorageEntry.Folder {
       throw new IOException("its name cannot be a file's name here", e);
     }
     return attributes.isSymbolicLink() ? follow(child) : storage.entry(child, attributes, false);
+  }
+
+  private static KnownFolders.@Nullable Entry find(List<KnownFolders.Entry> sorted, Path child) {
+    int at = Collections.binarySearch(sorted, new KnownFolders.Entry(child.getFileName(), 0));
+    return at < 0 ? null : sorted.get(at);
   }
 
   private StorageEntry follow(Path link) throws IOException {

@@ -13,13 +13,19 @@ public final class LocalStorage {
 
   private final List<Path> realRoots = new ArrayList<>();
   private final ReadGuard guard;
+  private final KnownFolders known;
 
   public LocalStorage(List<Path> roots) {
     this(roots, ReadGuard.NONE);
   }
 
-  /** A root that does not exist permits nothing. */
   public LocalStorage(List<Path> roots, ReadGuard guard) {
+    this(roots, guard, KnownFolders.NONE);
+  }
+
+  /** A root that does not exist permits nothing. */
+  public LocalStorage(List<Path> roots, ReadGuard guard, KnownFolders known) {
+    this.known = known;
     this.guard = guard;
     for (Path root : roots) {
       try {
@@ -37,6 +43,10 @@ public final class LocalStorage {
 
   ReadGuard guard() {
     return guard;
+  }
+
+  KnownFolders known() {
+    return known;
   }
 
   /** The path without links, if that is permitted. */
@@ -61,6 +71,10 @@ public final class LocalStorage {
     if (!attributes.isRegularFile()) {
       throw new FileSystemException(real.toString(), null, "it is not a regular file");
     }
-    return new StorageEntry.File(attributes.size(), () -> FileSource.open(real, guard));
+    return file(real, attributes.size());
+  }
+
+  StorageEntry.File file(Path real, long size) {
+    return new StorageEntry.File(size, () -> FileSource.open(real, guard));
   }
 }

@@ -3,6 +3,7 @@ package dev.chunkwatch.revalidator.access;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import static java.util.Objects.requireNonNull;
 
+import dev.chunkwatch.formats.storage.KnownFolders;
 import dev.chunkwatch.journal.FileVersions;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
@@ -12,7 +13,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashSet;
+import java.util.Iterator;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
@@ -30,7 +34,7 @@ import java.util.concurrent.TimeUnit;
 public record TargetSnapshot(
     long files, long bytes, long stamp, long version, boolean wholeSeconds, long takenAt) {
   private static final String ATTRIBUTES =
-      "unix:ino,size,lastModifiedTime,ctime,isDirectory,isSymbolicLink";
+      "unix:ino,size,lastModifiedTime,ctime,isDirectory,isRegularFile,isSymbolicLink";
 
   /** A second, and a little more for the tick of the kernel's clock. */
   private static final Duration TIME_STEP = Duration.ofMillis(1050);
@@ -39,14 +43,18 @@ public record TargetSnapshot(
   private static final long TARGET = 0;
 
   public static TargetSnapshot of(Path target, TargetAccess access) throws InterruptedException {
-    return of(target, access, Long.MAX_VALUE);
+    return of(target, access, Long.MAX_VALUE, KnownFolders.NONE);
   }
 
-  /** Stops once it has seen more than {@code maxFiles}. */
-  public static TargetSnapshot of(Path target, TargetAccess access, long maxFiles)
+  /**
+   * Stops once it has seen more than {@code maxFiles}. It lists only the folders that are not
+   * {@code known}, and leaves there what it has learnt.
+   */
+  public static TargetSnapshot of(
+      Path target, TargetAccess access, long maxFiles, KnownFolders known)
       throws InterruptedException {
     refreshAttributes(target);
-    Walk walk = new Walk(target, access, maxFiles);
+    Walk walk = new Walk(target, access, maxFiles, known);
     walk.visit(target, TARGET);
     return new TargetSnapshot(
         walk.files,
@@ -78,6 +86,7 @@ public record TargetSnapshot(
     private final Path target;
     private final TargetAccess access;
     private final long maxFiles;
+    private final KnownFolders known;
     private final Set<Path> followed = new HashSet<>();
     private long files;
     private long bytes;
@@ -85,14 +94,18 @@ public record TargetSnapshot(
     private long version;
     private boolean fractions;
 
-    Walk(Path target, TargetAccess access, long maxFiles) {
+    Walk(Path target, TargetAccess access, long maxFiles, KnownFolders known) {
+      this.known = known;
       this.target = target;
       this.access = access;
       this.maxFiles = maxFiles;
     }
 
-    /** {@code name} is a hash of the path below the target. */
-    void visit(Path path, long name) throws InterruptedException {
+    /**
+     * Returns the size as {@link KnownFolders} has it. {@code name} is a hash of the path below the
+     * target.
+     */
+    long visit(Path path, long name) throws InterruptedException {
       if (Thread.interrupted()) {
         throw new InterruptedException();
       }
@@ -101,26 +114,49 @@ public record TargetSnapshot(
         Map<String, Object> status = Files.readAttributes(path, ATTRIBUTES, NOFOLLOW_LINKS);
         if (Boolean.TRUE.equals(status.get("isDirectory"))) {
           list(path, name);
-        } else {
-          count(status, name);
+          return KnownFolders.FOLDER;
         }
-        if (Boolean.TRUE.equals(status.get("isSymbolicLink"))) {
+        long size = count(status, name);
+        if (Boolean.TRUE.equals(status.get("isRegularFile"))) {
+          return size;
+        } else if (Boolean.TRUE.equals(status.get("isSymbolicLink"))) {
           follow(path.toRealPath(), name);
         }
       } catch (IOException | DirectoryIteratorException e) {
         stamp += StableHash.mix(name, 0);
       }
+      return KnownFolders.UNKNOWN;
     }
 
     private void list(Path folder, long name) throws IOException, InterruptedException {
+      List<KnownFolders.Entry> listed = known.remove(folder);
+      if (listed != null) {
+        visitAll(folder, name, listed.stream().map(KnownFolders.Entry::name).iterator());
+        return;
+      }
       try (DirectoryStream<Path> entries = access.guard().list(folder)) {
-        for (Path entry : entries) {
-          if (files > maxFiles) {
-            return;
-          }
-          Path last = entry.getFileName();
-          visit(folder.resolve(last), StableHash.mix(name, StableHash.of(last.toString())));
+        visitAll(folder, name, entries.iterator());
+      }
+    }
+
+    /** Past {@code maxFiles} it only notes the names, which spares a later walk the listing. */
+    private void visitAll(Path folder, long name, Iterator<Path> paths)
+        throws InterruptedException {
+      List<KnownFolders.Entry> entries = new ArrayList<>();
+      boolean fits = true;
+      while (paths.hasNext() && (fits || files <= maxFiles)) {
+        Path last = paths.next().getFileName();
+        long size =
+            files > maxFiles
+                ? KnownFolders.UNKNOWN
+                : visit(folder.resolve(last), StableHash.mix(name, StableHash.of(last.toString())));
+        fits = fits && known.fits(entries.size() + 1);
+        if (fits) {
+          entries.add(new KnownFolders.Entry(last, size));
         }
+      }
+      if (fits) {
+        known.add(folder, entries);
       }
     }
 
@@ -131,7 +167,7 @@ public record TargetSnapshot(
       }
     }
 
-    private void count(Map<String, Object> status, long name) {
+    private long count(Map<String, Object> status, long name) {
       long inode = (Long) requireNonNull(status.get("ino"));
       long size = (Long) requireNonNull(status.get("size"));
       FileTime modified = (FileTime) requireNonNull(status.get("lastModifiedTime"));
@@ -142,6 +178,7 @@ public record TargetSnapshot(
       fractions |= changed.to(TimeUnit.NANOSECONDS) % 1_000_000_000 != 0;
       bytes += size;
       files++;
+      return size;
     }
   }
 }

@@ -12,6 +12,7 @@ import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.formats.KeyReport;
 import dev.chunkwatch.formats.Verifier;
 import dev.chunkwatch.formats.VerifyOptions;
+import dev.chunkwatch.formats.storage.KnownFolders;
 import dev.chunkwatch.formats.storage.LocalStorage;
 import dev.chunkwatch.formats.storage.ReadGuard;
 import dev.chunkwatch.formats.workers.ResourceLimits;
@@ -42,7 +43,6 @@ import org.jspecify.annotations.Nullable;
 /** Computes the answer to one request. Any number of threads may call it, and share its limits. */
 public final class RequestHandler {
   private static final long SHORT_BYTES = 64 << 20;
-  private static final long SHORT_FILES = 2000;
   private static final long SHORT_CHANGES = 20_000;
   private static final long SHORT_SECONDS = 2;
   private static final int MIB = 1 << 20;
@@ -52,6 +52,7 @@ public final class RequestHandler {
   private final Verifier verifier;
   private final VerifyOptions options;
   private final long shortBytes;
+  private final long listingBytes;
   private final int digestMib;
   private final Semaphore digestMemory;
 
@@ -59,9 +60,13 @@ public final class RequestHandler {
     this(config, Runtime.getRuntime().maxMemory());
   }
 
-  /** Three eighths of the heap are for chunks, and as much for digests. */
+  /**
+   * Three eighths of the heap are for chunks, and as much for digests. Each check may take a
+   * sixteenth for listings.
+   */
   RequestHandler(RevalidatorConfig config, long heapBytes) {
     long share = heapBytes / 8 * 3;
+    this.listingBytes = heapBytes / 16;
     long rate = config.readBytesPerSecond();
     this.access = new TargetAccess(config);
     this.moved = new MovedTargetFinder();
@@ -80,6 +85,7 @@ public final class RequestHandler {
     this.moved = shared.moved;
     this.verifier = shared.verifier;
     this.shortBytes = shared.shortBytes;
+    this.listingBytes = shared.listingBytes;
     this.digestMib = shared.digestMib;
     this.digestMemory = shared.digestMemory;
   }
@@ -94,25 +100,27 @@ public final class RequestHandler {
     return new RequestHandler(this, access, options.withOnRead(options.onRead().andThen(onRead)));
   }
 
-  /** A snapshot that stops early in a large store; null for a target that cannot be accessed. */
-  public @Nullable TargetSnapshot quickSnapshot(Key key) throws InterruptedException {
+  /** Null for a target that cannot be accessed. */
+  public @Nullable FirstLook firstLook(Key key) throws InterruptedException {
     try {
-      return TargetSnapshot.of(access.locate(key), access, SHORT_FILES);
+      return lookAt(key);
     } catch (TargetAccess.Inaccessible e) {
       return null;
     }
   }
 
-  /** Whether a quick snapshot has seen all files of the target. */
-  public static boolean isComplete(TargetSnapshot quickSnapshot) {
-    return quickSnapshot.files() <= SHORT_FILES;
+  private FirstLook lookAt(Key key) throws TargetAccess.Inaccessible, InterruptedException {
+    Path target = access.locate(key);
+    KnownFolders folders = new KnownFolders(listingBytes);
+    return new FirstLook(
+        target, TargetSnapshot.of(target, access, FirstLook.MAX_FILES, folders), folders);
   }
 
   /** Whether a check will take no more than a few seconds. */
-  public boolean isShort(@Nullable TargetSnapshot quickSnapshot, DigestPages pages) {
-    return quickSnapshot == null
-        || (isComplete(quickSnapshot)
-            && quickSnapshot.bytes() <= shortBytes
+  public boolean isShort(@Nullable FirstLook look, DigestPages pages) {
+    return look == null
+        || (look.isComplete()
+            && look.snapshot().bytes() <= shortBytes
             && pages.changes() <= SHORT_CHANGES);
   }
 
@@ -131,18 +139,17 @@ public final class RequestHandler {
 
   /** Reads the target only once any further change would show in its stamp. */
   public Verdict verdict(
-      Key key,
-      RevalidationRequest request,
-      DigestPages pages,
-      @Nullable TargetSnapshot quickSnapshot)
+      Key key, RevalidationRequest request, DigestPages pages, @Nullable FirstLook firstLook)
       throws InterruptedException, IOException {
     try {
-      Path target = access.locate(key);
-      TargetSnapshot before = TargetSnapshot.of(target, access);
-      TargetSnapshot first =
-          quickSnapshot != null && quickSnapshot.stamp() == before.stamp() ? quickSnapshot : before;
-      TimeUnit.NANOSECONDS.sleep(first.timeUntilReliable().toNanos());
-      Verdict verdict = check(target, before, request, pages);
+      FirstLook look = firstLook == null ? lookAt(key) : firstLook;
+      Path target = look.target();
+      TargetSnapshot before =
+          look.isComplete()
+              ? look.snapshot()
+              : TargetSnapshot.of(target, access, Long.MAX_VALUE, look.folders());
+      TimeUnit.NANOSECONDS.sleep(before.timeUntilReliable().toNanos());
+      Verdict verdict = check(readerOf(target, look.folders()), before, request, pages);
       verdict.setPath(key.path());
       verdict.setIdentity(MovedTargetFinder.identityOf(target));
       verdict.setMount(TargetMounts.holding(target));
@@ -175,15 +182,16 @@ public final class RequestHandler {
   }
 
   private Verdict check(
-      Path target, TargetSnapshot now, RevalidationRequest request, DigestPages pages)
+      TargetReader reader, TargetSnapshot now, RevalidationRequest request, DigestPages pages)
       throws InterruptedException, IOException {
     long changes = pages.changes();
-    int mib = (int) Math.min(digestMib, TargetCheck.bytesToCompare(target, changes) / MIB + 1);
+    int mib =
+        (int) Math.min(digestMib, TargetCheck.bytesToCompare(reader.target(), changes) / MIB + 1);
     // A short check has few digests and takes no shared memory, so it never waits for a long one.
     Semaphore memory = changes <= SHORT_CHANGES ? new Semaphore(mib) : digestMemory;
     while (true) {
       memory.acquire(mib);
-      try (var check = new TargetCheck(readerOf(target), now, request)) {
+      try (var check = new TargetCheck(reader, now, request)) {
         check.compareWith(pages, (long) digestMib * MIB);
         check.cancelWhen(() -> request.getBackground() && memory.hasQueuedThreads());
         return check.run();
@@ -211,7 +219,7 @@ public final class RequestHandler {
             case DAMAGED -> Outcome.DAMAGED;
             case UNCHECKED -> Outcome.UNVERIFIED;
           },
-          ZarrArrayGrid.around(readerOf(target), name)
+          ZarrArrayGrid.around(readerOf(target, KnownFolders.NONE), name)
               .map(ZarrArrayGrid::chunkShape)
               .orElse(List.of()));
     } catch (TargetAccess.Inaccessible e) {
@@ -219,9 +227,9 @@ public final class RequestHandler {
     }
   }
 
-  private TargetReader readerOf(Path target) {
+  private TargetReader readerOf(Path target, KnownFolders folders) {
     return new TargetReader(
-        verifier, options, new LocalStorage(access.roots(), access.guard()), target);
+        verifier, options, new LocalStorage(access.roots(), access.guard(), folders), target);
   }
 
   public Census census(CensusRequest request) throws InterruptedException {

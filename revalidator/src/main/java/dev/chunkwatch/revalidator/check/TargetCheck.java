@@ -139,7 +139,7 @@ public final class TargetCheck implements ChunkListener, AutoCloseable {
             .withAllowGaps(true)
             .withListener(this)
             .withOnFinding(this::found);
-    VerifyReport report = target.verifier().verify(target.target(), options);
+    VerifyReport report = target.verifier().verify(target.roots().locate(target.target()), options);
     Verdict verdict = VerdictConverter.toVerdict(request.getId(), report);
     faults.fill(verdict);
     verdict.setMismatched(mismatched.toRecord());

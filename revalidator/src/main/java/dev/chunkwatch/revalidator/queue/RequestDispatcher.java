@@ -10,7 +10,7 @@ import dev.chunkwatch.avro.Stamp;
 import dev.chunkwatch.avro.StampRequest;
 import dev.chunkwatch.avro.SuspensionReport;
 import dev.chunkwatch.avro.SuspensionRequest;
-import dev.chunkwatch.revalidator.access.TargetSnapshot;
+import dev.chunkwatch.revalidator.check.FirstLook;
 import dev.chunkwatch.revalidator.check.RequestHandler;
 import dev.chunkwatch.revalidator.digests.DigestPages;
 import dev.chunkwatch.revalidator.queue.OpenRequests.Task;
@@ -19,6 +19,7 @@ import dev.chunkwatch.revalidator.routing.Forwarder;
 import dev.chunkwatch.revalidator.suspension.SuspensionCheck;
 import dev.chunkwatch.schemas.Key;
 import java.io.IOException;
+import java.lang.ref.SoftReference;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.ExecutorService;
@@ -89,6 +90,7 @@ public final class RequestDispatcher implements RequestTaker, AutoCloseable {
 
   @Override
   public void submit(Object origin, Key key, Request request, DigestPages pages, Runnable done) {
+    forwarder.noteRequest();
     Task task = open.begin(origin, key, request, pages, done);
     GuardedRead read = new GuardedRead(task, handler, forwarder, guards);
     Object body = request.getBody();
@@ -112,32 +114,41 @@ public final class RequestDispatcher implements RequestTaker, AutoCloseable {
   private void check(
       Task task, GuardedRead read, RequestHandler reader, RevalidationRequest request)
       throws InterruptedException, IOException {
-    TargetSnapshot quickSnapshot = reader.quickSnapshot(task.key);
-    if (!read.passOnIfInDoubt()) {
-      // Wait for the file system's timestamps to move on without occupying a thread.
-      task.schedule(
-          poolFor(request, quickSnapshot, task.pages),
-          quickSnapshot == null ? Duration.ZERO : quickSnapshot.timeUntilReliable(),
-          () -> read.conclude(reader.verdict(task.key, request, task.pages, quickSnapshot)));
+    FirstLook look = reader.firstLook(task.key);
+    if (read.passOnIfInDoubt()) {
+      return;
     }
+    ScheduledExecutorService pool = poolFor(request, look, task.pages);
+    // Wait for the file system's timestamps to move on without occupying a thread.
+    Duration delay = look == null ? Duration.ZERO : look.snapshot().timeUntilReliable();
+    if (pool.equals(shortChecks) && delay.isZero()) {
+      read.conclude(reader.verdict(task.key, request, task.pages, look));
+      return;
+    }
+    // Thousands of requests may wait, so their listings give way when memory is short.
+    SoftReference<FirstLook> kept = new SoftReference<>(look);
+    task.schedule(
+        pool,
+        delay,
+        () -> read.conclude(reader.verdict(task.key, request, task.pages, kept.get())));
   }
 
   private ScheduledExecutorService poolFor(
-      RevalidationRequest request, @Nullable TargetSnapshot quickSnapshot, DigestPages pages) {
+      RevalidationRequest request, @Nullable FirstLook look, DigestPages pages) {
     if (request.getBackground()) {
       return backgroundChecks;
     }
-    return handler.isShort(quickSnapshot, pages) ? shortChecks : longChecks;
+    return handler.isShort(look, pages) ? shortChecks : longChecks;
   }
 
   private void stamp(Task task, GuardedRead read, RequestHandler reader, StampRequest request)
       throws InterruptedException, IOException {
-    TargetSnapshot quickSnapshot = reader.quickSnapshot(task.key);
-    if (quickSnapshot != null && RequestHandler.isComplete(quickSnapshot)) {
-      read.conclude(new Stamp(request.getId(), quickSnapshot.stamp()));
+    FirstLook look = reader.firstLook(task.key);
+    if (look != null && look.isComplete()) {
+      read.conclude(new Stamp(request.getId(), look.snapshot().stamp()));
     } else {
       task.schedule(
-          quickSnapshot == null ? stamps : longStamps,
+          look == null ? stamps : longStamps,
           Duration.ZERO,
           () -> read.conclude(reader.stamp(task.key, request)));
     }

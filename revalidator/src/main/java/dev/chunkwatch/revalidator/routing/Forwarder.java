@@ -11,6 +11,9 @@ public interface Forwarder {
   /** Takes nothing. */
   Forwarder NONE = (key, pages, request) -> false;
 
+  /** Is told of each request as it arrives. */
+  default void noteRequest() {}
+
   /** Forwards it to the host whose disk holds the target, or to its user's own revalidator. */
   boolean forward(Key key, @Nullable DigestPages pages, Request request)
       throws InterruptedException, IOException;

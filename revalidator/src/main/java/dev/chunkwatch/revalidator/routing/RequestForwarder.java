@@ -15,6 +15,7 @@ import dev.chunkwatch.schemas.Key;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -23,6 +24,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.stream.Stream;
@@ -58,6 +60,13 @@ public final class RequestForwarder implements Forwarder, AutoCloseable {
   private volatile @Nullable TopicAppender<Envelope> log;
   private final Map<String, TopicAppender<Request>> appenders = new ConcurrentHashMap<>();
 
+  private final AtomicLong requests = new AtomicLong();
+
+  /** By group, as Kafka told them after the first {@link #countedAfter} requests had arrived. */
+  private final Map<String, OptionalInt> memberCounts = new HashMap<>();
+
+  private long countedAfter;
+
   private interface Attempt {
     boolean run() throws ExecutionException, InterruptedException, IOException;
   }
@@ -65,6 +74,11 @@ public final class RequestForwarder implements Forwarder, AutoCloseable {
   public RequestForwarder(KafkaCluster kafka, String ownHost) {
     this.kafka = kafka;
     this.ownHost = ownHost;
+  }
+
+  @Override
+  public void noteRequest() {
+    requests.incrementAndGet();
   }
 
   @Override
@@ -160,6 +174,7 @@ public final class RequestForwarder implements Forwarder, AutoCloseable {
             return false;
           }
           retries.waitAfter(e);
+          memberCounts.clear();
         }
       }
     } finally {
@@ -167,14 +182,31 @@ public final class RequestForwarder implements Forwarder, AutoCloseable {
     }
   }
 
-  /** Empty if Kafka knows no such group. */
+  /**
+   * Empty if Kafka knows no such group. Requests that arrive together share one question, which is
+   * asked after the last of them. The caller holds the lock.
+   */
   private OptionalInt members(RevalidatorAddress address)
       throws ExecutionException, InterruptedException {
+    long arrived = requests.get();
+    if (arrived != countedAfter) {
+      memberCounts.clear();
+      countedAfter = arrived;
+    }
+    String group = address.group(kafka.topics());
+    OptionalInt count = memberCounts.get(group);
+    if (count == null) {
+      count = countMembers(group);
+      memberCounts.put(group, count);
+    }
+    return count;
+  }
+
+  private OptionalInt countMembers(String name) throws ExecutionException, InterruptedException {
     Admin client = Objects.requireNonNullElseGet(admin, kafka::admin);
     admin = client;
     try {
-      var groups =
-          client.describeConsumerGroups(List.of(address.group(kafka.topics()))).all().get();
+      var groups = client.describeConsumerGroups(List.of(name)).all().get();
       return groups.values().stream()
           .filter(group -> group.groupState() != GroupState.DEAD)
           .mapToInt(group -> group.members().size())
