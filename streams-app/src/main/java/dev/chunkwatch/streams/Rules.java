@@ -49,6 +49,7 @@ import dev.chunkwatch.streams.projection.job.RecentRuns;
 import dev.chunkwatch.streams.projection.job.TaskAttempts;
 import dev.chunkwatch.streams.projection.node.NodeLiveness;
 import dev.chunkwatch.streams.projection.node.NodePauses;
+import dev.chunkwatch.streams.projection.node.NodeWatches;
 import dev.chunkwatch.streams.projection.rename.EventForwarding;
 import dev.chunkwatch.streams.projection.rename.RenamedTargets;
 import dev.chunkwatch.streams.projection.rename.UnwatchedRenames;
@@ -110,6 +111,7 @@ public final class Rules {
           new JobLifecycle(),
           new JobSettles(),
           new AlertRepeats(),
+          new NodeWatches(),
           new Expiry());
 
   /** One for each kind of alert. Their order does not matter. */

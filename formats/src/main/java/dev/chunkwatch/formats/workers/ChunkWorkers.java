@@ -48,7 +48,12 @@ public final class ChunkWorkers implements AutoCloseable {
 
   /** Waits for every result. */
   public void finish() {
-    if (!batch.isEmpty()) {
+    if (!batch.isEmpty() && pending.isEmpty()) {
+      // All of a small target takes less than starting a thread.
+      List<ChunkJob> jobs = batch;
+      batch = new ArrayList<>();
+      runner.run(jobs).forEach(results);
+    } else if (!batch.isEmpty()) {
       dispatch();
     }
     while (!pending.isEmpty()) {

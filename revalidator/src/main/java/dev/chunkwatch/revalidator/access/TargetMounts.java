@@ -14,11 +14,35 @@ import org.jspecify.annotations.Nullable;
  * deleted only if those are the same, since a missing mount hides it too.
  */
 public final class TargetMounts {
+  /** The last answer, since the table of mounts is long and a job's files share a folder. */
+  private static volatile @Nullable Found last;
+
+  /** A folder, the device of a file in it, and that file's mount point. */
+  private record Found(Path folder, Object device, @Nullable String mount) {}
+
   private TargetMounts() {}
 
   /** The mount point above a path without links. */
   public static @Nullable String holding(Path real) {
-    return MountTable.read().holding(real).map(MountTable.Mount::name).orElse(null);
+    Path folder = real.getParent();
+    Object device = deviceOf(real);
+    Found known = last;
+    if (known != null && known.folder.equals(folder) && known.device.equals(device)) {
+      return known.mount;
+    }
+    String mount = MountTable.read().holding(real).map(MountTable.Mount::name).orElse(null);
+    if (folder != null && device != null && !real.toString().equals(mount)) {
+      last = new Found(folder, device, mount);
+    }
+    return mount;
+  }
+
+  private static @Nullable Object deviceOf(Path path) {
+    try {
+      return Files.getAttribute(path, "unix:dev");
+    } catch (IOException e) {
+      return null;
+    }
   }
 
   /**

@@ -13,6 +13,9 @@ import org.jspecify.annotations.Nullable;
 public final class DigestPageStore {
   private static final long SEGMENT_BYTES = 64 << 20;
 
+  /** An empty file up to this size is used again, so that a small check need not make one. */
+  private static final long KEPT_BYTES = 1 << 20;
+
   private @Nullable Segment current;
 
   /** Where one page is. */
@@ -58,7 +61,9 @@ public final class DigestPageStore {
 
   synchronized void free(Slot slot) {
     Segment segment = slot.segment();
-    if (--segment.pages == 0) {
+    if (--segment.pages == 0 && segment == current && segment.end < KEPT_BYTES) {
+      segment.end = 0;
+    } else if (segment.pages == 0) {
       current = segment == current ? null : current;
       try {
         segment.file.close();

@@ -7,6 +7,8 @@ import dev.chunkwatch.kafka.RetryPolicy;
 import dev.chunkwatch.kafka.TopicAppender;
 import dev.chunkwatch.schemas.Key;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.ExecutionException;
@@ -22,6 +24,11 @@ import org.slf4j.LoggerFactory;
 public final class AnswerSender implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(AnswerSender.class);
 
+  /** An answer after a pause goes at once. Those that follow within this time share a request. */
+  private static final Duration GATHER = Duration.ofMillis(20);
+
+  private final List<Answer> waiting = new ArrayList<>();
+  private long sentAt = System.nanoTime() - GATHER.toNanos();
   private final TopicAppender<Envelope> log;
   private final Retries retries;
 
@@ -31,12 +38,24 @@ public final class AnswerSender implements AutoCloseable {
   private final ScheduledExecutorService thread = DaemonPools.timer("chunkwatch-answers");
 
   public AnswerSender(KafkaCluster kafka) {
-    log = new TopicAppender<>(kafka, kafka.events(), Map.of(ProducerConfig.LINGER_MS_CONFIG, 0));
+    log = new TopicAppender<>(kafka, kafka.events(), Map.of(ProducerConfig.LINGER_MS_CONFIG, 1));
     retries = new Retries(RetryPolicy.DEFAULT, "write to " + kafka.events());
   }
 
-  public void send(Key key, Envelope answer, Runnable whenSent) {
-    thread.execute(() -> attempt(new Answer(key, answer, whenSent)));
+  @SuppressWarnings("FutureReturnValueIgnored") // An attempt throws nothing.
+  public synchronized void send(Key key, Envelope answer, Runnable whenSent) {
+    waiting.add(new Answer(key, answer, whenSent));
+    if (waiting.size() == 1) {
+      long delay = sentAt + GATHER.toNanos() - System.nanoTime();
+      thread.schedule(() -> takeWaiting().forEach(this::attempt), delay, TimeUnit.NANOSECONDS);
+    }
+  }
+
+  private synchronized List<Answer> takeWaiting() {
+    List<Answer> answers = List.copyOf(waiting);
+    waiting.clear();
+    sentAt = System.nanoTime();
+    return answers;
   }
 
   @SuppressWarnings("FutureReturnValueIgnored") // The callback has the outcome.

@@ -42,6 +42,10 @@ final class OffsetTracker {
     return offset;
   }
 
+  synchronized boolean isAtEnd() {
+    return resumeAt() == next;
+  }
+
   /** The records that one answer depends on. */
   final class Hold {
     private final long first;

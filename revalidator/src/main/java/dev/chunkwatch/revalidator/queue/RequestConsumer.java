@@ -24,6 +24,7 @@ import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.FencedInstanceIdException;
+import org.apache.kafka.common.errors.WakeupException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -34,7 +35,12 @@ import org.slf4j.LoggerFactory;
  */
 public final class RequestConsumer {
   private static final Logger LOG = LoggerFactory.getLogger(RequestConsumer.class);
-  private static final Duration POLL = Duration.ofMillis(100);
+
+  /** How long a poll waits while answers are yet to be committed, and while there is no work. */
+  private static final Duration BUSY_POLL = Duration.ofMillis(200);
+
+  private static final Duration IDLE_POLL = Duration.ofMinutes(1);
+  private static final Duration COMMIT_INTERVAL = Duration.ofSeconds(1);
   private static final Duration COMMIT_TIMEOUT = Duration.ofSeconds(1);
   private static final Duration STOP_TIMEOUT = Duration.ofSeconds(3);
 
@@ -42,10 +48,7 @@ public final class RequestConsumer {
   private static final Map<String, Integer> AGENT_SETTINGS =
       Map.of(
           ConsumerConfig.HEARTBEAT_INTERVAL_MS_CONFIG, 10_000,
-          ConsumerConfig.SESSION_TIMEOUT_MS_CONFIG, 45_000,
-          ConsumerConfig.FETCH_MAX_WAIT_MS_CONFIG, 5_000);
-
-  private static final Duration AGENT_COMMIT_INTERVAL = Duration.ofSeconds(2);
+          ConsumerConfig.SESSION_TIMEOUT_MS_CONFIG, 45_000);
 
   private final KafkaCluster kafka;
   private final Topic<Request> topic;
@@ -57,6 +60,7 @@ public final class RequestConsumer {
   private final Thread poller = new Thread(this::serve, "chunkwatch-revalidator");
   private final CountDownLatch closed = new CountDownLatch(1);
   private volatile @Nullable TopicReader member;
+  private volatile @Nullable TopicReader polling;
   private volatile long unread;
 
   /** Starts consuming the requests for that address. */
@@ -78,6 +82,11 @@ public final class RequestConsumer {
         "revalidator-" + host.replaceAll("[^A-Za-z0-9._-]", "_"));
     settings.put(ConsumerConfig.MAX_POLL_RECORDS_CONFIG, 200);
     settings.put(ConsumerConfig.FETCH_MAX_BYTES_CONFIG, 4 << 20);
+    long timeout =
+        kafka.millis(ConsumerConfig.REQUEST_TIMEOUT_MS_CONFIG).orElse(KafkaCluster.ANSWER_MILLIS);
+    settings.put(
+        ConsumerConfig.FETCH_MAX_WAIT_MS_CONFIG,
+        (int) Math.min(timeout, KafkaCluster.ANSWER_MILLIS) / 2);
     // An eager assignor would take every partition away, and so cancel every check, on each join.
     settings.put(
         ConsumerConfig.PARTITION_ASSIGNMENT_STRATEGY_CONFIG,
@@ -101,6 +110,10 @@ public final class RequestConsumer {
 
   public void stop() {
     closed.countDown();
+    TopicReader reader = polling;
+    if (reader != null) {
+      reader.wakeUp();
+    }
   }
 
   public void awaitEnd() {
@@ -124,6 +137,8 @@ public final class RequestConsumer {
   private void joinAndPoll() throws InterruptedException {
     try (Membership membership = new Membership()) {
       membership.pollUntilClosed();
+    } catch (WakeupException e) {
+      // It has been stopped.
     } catch (FencedInstanceIdException e) {
       LOG.info("Another revalidator has taken this host's place in the group; joining beside it");
       settings.remove(ConsumerConfig.GROUP_INSTANCE_ID_CONFIG);
@@ -138,6 +153,7 @@ public final class RequestConsumer {
     private final Map<TopicPartition, RequestPartition> partitionStates = new HashMap<>();
     private final Map<TopicPartition, OffsetAndMetadata> committed = new HashMap<>();
     private long committedAt = System.nanoTime();
+    private boolean full;
 
     void pollUntilClosed() throws InterruptedException {
       reader.handle(
@@ -146,6 +162,7 @@ public final class RequestConsumer {
           record ->
               requestsOf(topic.partition(record.partition())).accept(record, System.nanoTime()));
       reader.subscribe(topic, this);
+      polling = reader;
       while (closed.getCount() > 0) {
         poll();
         pauseUnwanted();
@@ -159,7 +176,8 @@ public final class RequestConsumer {
     private void pauseUnwanted() {
       Set<TopicPartition> assigned = reader.assignment();
       Collection<TopicPartition> wanted = new ArrayList<>(assigned);
-      if (dispatcher.isFull()) {
+      full = dispatcher.isFull();
+      if (full) {
         wanted.clear();
       } else if (address.agent() && !assigned.isEmpty()) {
         wanted.retainAll(Set.of(reader.partitionOf(topic, Objects.requireNonNull(address.host()))));
@@ -170,11 +188,19 @@ public final class RequestConsumer {
     /** Stays in the group while the registry is away, so that running checks go on. */
     private void poll() throws InterruptedException {
       try {
-        reader.poll(POLL).forEach((partition, next) -> requestsOf(partition).skipTo(next.offset()));
+        reader
+            .poll(isIdle() ? IDLE_POLL : BUSY_POLL)
+            .forEach((partition, next) -> requestsOf(partition).skipTo(next.offset()));
         retries.succeeded();
       } catch (SchemaRegistry.Unavailable e) {
         retries.waitAfter(e, closed);
       }
+    }
+
+    private boolean isIdle() {
+      return !full
+          && partitionStates.values().stream().allMatch(RequestPartition::isAnswered)
+          && committed.equals(answered(partitionStates.keySet()));
     }
 
     private RequestPartition requestsOf(TopicPartition partition) {
@@ -183,7 +209,7 @@ public final class RequestConsumer {
     }
 
     private void commitProgress() {
-      if (address.agent() && System.nanoTime() - committedAt < AGENT_COMMIT_INTERVAL.toNanos()) {
+      if (System.nanoTime() - committedAt < COMMIT_INTERVAL.toNanos()) {
         return;
       }
       committedAt = System.nanoTime();

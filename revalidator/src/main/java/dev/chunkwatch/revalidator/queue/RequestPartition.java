@@ -99,6 +99,11 @@ final class RequestPartition implements AutoCloseable {
     }
   }
 
+  /** Whether everything that was read has been answered. */
+  boolean isAnswered() {
+    return offsets.isAtEnd();
+  }
+
   /** The offset to commit. */
   long resumeAt() {
     return offsets.resumeAt();

@@ -7,6 +7,8 @@ import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.Envelope;
 import dev.chunkwatch.avro.Health;
 import dev.chunkwatch.avro.JobRecord;
+import dev.chunkwatch.avro.JobState;
+import dev.chunkwatch.avro.JobTarget;
 import dev.chunkwatch.avro.LogSpan;
 import dev.chunkwatch.avro.PartitionHealth;
 import dev.chunkwatch.avro.Tick;
@@ -177,12 +179,21 @@ final class LogProcessor implements Processor<byte[], byte[], byte[], byte[]> {
   private static boolean isRoutine(EngineOutput output) {
     return (output instanceof EngineOutput.FileChange file
             && file.state() != null
-            && file.state().getWriters() > 0
+            && !file.state().getRemoved()
             && file.state().getVerdict() == null)
-        || (output instanceof EngineOutput.JobChange job && job.body() instanceof LogSpan)
+        || (output instanceof EngineOutput.JobChange job && isRoutine(job))
         || (output instanceof EngineOutput.HealthChange health
             && health.body() instanceof AgentHealth agent
             && !agent.getLost());
+  }
+
+  /** A command that decides on a job sends a Settle, whose answer is committed at once. */
+  private static boolean isRoutine(EngineOutput.JobChange job) {
+    return job.body() instanceof LogSpan
+        || job.body() instanceof JobTarget
+        || (job.body() instanceof JobState state
+            && state.getActiveRuns() > 0
+            && state.getSettled() == null);
   }
 
   private void publish(EngineOutput output) {
