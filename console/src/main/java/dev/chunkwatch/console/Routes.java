@@ -270,7 +270,8 @@ record Routes(LiveSite live, TimelineLoader timelines) {
       request.header("WWW-Authenticate", "Bearer realm=\"chunkwatch\"");
     }
     if (!TokenCheck.isPage(request) || request.status() == HttpStatus.TOO_MANY_REQUESTS) {
-      send(request, Map.of("error", why));
+      String hint = request.status() == HttpStatus.NOT_FOUND ? live.history().hintOnUnknown() : "";
+      send(request, Map.of("error", why + hint));
     } else if (TokenCheck.viewer(request).isEmpty()) {
       request.contentType(HTML).result(PageLayout.signIn(why));
     } else {

@@ -5,6 +5,7 @@ import dev.chunkwatch.avro.JobRecord;
 import java.time.Instant;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -21,6 +22,19 @@ public interface EventLog extends AutoCloseable {
 
   /** The offsets that a partition holds now. */
   Extent extent(int partition);
+
+  /**
+   * The offset from which all of a key's records are there, if that depends on the key: an embedded
+   * stack keeps those that are still needed from before the partition's {@link #extent}.
+   */
+  default OptionalLong keptFrom(String key, int partition) {
+    return OptionalLong.empty();
+  }
+
+  /** A sentence for the user, if an embedded stack has dropped history. */
+  default Optional<String> loss() {
+    return Optional.empty();
+  }
 
   /** For each partition, the first record that is not older than its time, or else the end. */
   Map<Integer, Position> seek(Map<Integer, Instant> times);

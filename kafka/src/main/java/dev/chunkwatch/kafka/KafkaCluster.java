@@ -12,9 +12,11 @@ import dev.chunkwatch.avro.Silence;
 import dev.chunkwatch.schemas.AvroCodec;
 import dev.chunkwatch.schemas.Topics;
 import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Properties;
 import java.util.concurrent.ExecutionException;
@@ -49,9 +51,16 @@ public final class KafkaCluster {
   private final Map<String, String> client;
   private final Topics topics;
   private final @Nullable SchemaRegistry registry;
+  private final @Nullable Path dataFolder;
 
   /** {@code client} is what a Kafka client file holds, secrets included. */
   public KafkaCluster(Map<String, String> client, Topics topics) {
+    this(client, topics, null);
+  }
+
+  /** {@code dataFolder} is that of an embedded stack, or null. */
+  public KafkaCluster(Map<String, String> client, Topics topics, @Nullable Path dataFolder) {
+    this.dataFolder = dataFolder;
     this.client = Map.copyOf(client);
     this.topics = topics;
     registry =
@@ -60,6 +69,11 @@ public final class KafkaCluster {
 
   public Topics topics() {
     return topics;
+  }
+
+  /** Where an embedded stack keeps the history that Kafka no longer has. */
+  public Optional<Path> dataFolder() {
+    return Optional.ofNullable(dataFolder);
   }
 
   public boolean hasClientFile(Map<String, String> clientFile) {

@@ -61,6 +61,9 @@ public record FindingKind(String word) {
   public static final FindingKind DELETED = new FindingKind("deleted");
   public static final FindingKind REPLACED = new FindingKind("replaced");
 
+  // The monitor no longer remembers the target.
+  public static final FindingKind FORGOTTEN = new FindingKind("forgotten");
+
   // A part reads, but appears to hold no data.
   public static final FindingKind GAP = new FindingKind("gap");
 

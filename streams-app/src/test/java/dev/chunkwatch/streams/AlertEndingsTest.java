@@ -12,6 +12,7 @@ import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.AlertState;
 import dev.chunkwatch.avro.Close;
 import dev.chunkwatch.avro.Family;
+import dev.chunkwatch.avro.Forget;
 import dev.chunkwatch.avro.Open;
 import dev.chunkwatch.avro.Outcome;
 import dev.chunkwatch.avro.Remove;
@@ -205,6 +206,29 @@ class AlertEndingsTest {
     assertThat(world.states()).containsExactly("missing-close critical resolved");
     world.pass(450);
     assertThat(world.files.get(FILE)).isNull();
+  }
+
+  @Test
+  void aKeyIsForgottenOnRequestOnlyOnceItIsSettled() {
+    var writer = world.process("mc", "node1");
+    writer.does(FILE, createFile(), bytes(0, 900));
+    assertSurvivesForgetting(70);
+    onDisk(Outcome.INCOMPLETE, "7 10 t", 1);
+    writer.does(FILE, killed(9));
+    assertSurvivesForgetting(70);
+    world.append(FILE, new Resolve(world.alert(KIND).getId(), "ada", ""));
+    assertSurvivesForgetting(0);
+
+    world.pass(70);
+    world.append(FILE, new Forget());
+
+    assertThat(world.files.get(FILE)).isNull();
+  }
+
+  private void assertSurvivesForgetting(int afterSeconds) {
+    world.pass(afterSeconds);
+    world.append(FILE, new Forget());
+    assertThat(world.files.get(FILE)).isNotNull();
   }
 
   @Test

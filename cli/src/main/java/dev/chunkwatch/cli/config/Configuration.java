@@ -3,6 +3,7 @@ package dev.chunkwatch.cli.config;
 import dev.chunkwatch.cli.terminal.Refusal;
 import dev.chunkwatch.connectors.api.DestinationSettings;
 import dev.chunkwatch.connectors.destination.AlertDestinations;
+import dev.chunkwatch.kafka.kept.HistoryLedger;
 import dev.chunkwatch.kafka.setup.TopicPlan;
 import dev.chunkwatch.queries.access.Operators;
 import dev.chunkwatch.queries.access.PersonalTokens;
@@ -39,6 +40,7 @@ public final class Configuration {
           TopicPlan.PARTITIONS,
           TopicPlan.REPLICAS,
           STACK_IDLE,
+          HistoryLedger.MAX_SIZE,
           AGENT_IDLE,
           THREADS,
           READ_RATE,

@@ -96,6 +96,7 @@ public final class DoctorCommand implements Callable<Integer> {
       } else {
         skipBrokerChecks();
       }
+      kafka.dataFolder().ifPresent(folder -> check("history", () -> HistoryCheck.of(folder)));
     } catch (Refusal e) {
       report("registry", Diagnosis.unchecked("that takes a usable Kafka client file"));
       report("broker", Diagnosis.failed(String.valueOf(e.getMessage())));

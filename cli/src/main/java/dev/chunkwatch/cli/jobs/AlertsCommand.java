@@ -71,6 +71,7 @@ public final class AlertsCommand implements Callable<Integer> {
         LatestRecords<Alert> alerts =
             new AlertQueries(records).open(filter.query(), wanted(filter, view, awaited))) {
       List<Alert> shown = alerts.values().stream().filter(filter).toList();
+      FilterHints.warnOfDropped(records, filter);
       if (shown.isEmpty()) {
         FilterHints.warnOfUnknown(records, job);
       }

@@ -53,6 +53,7 @@ public final class ReportCommand implements Callable<Integer> {
       try (var alerts = new AlertQueries(kafka.records()).open(filter.query(), filter)) {
         report = LossReport.of(alerts.values(), filter, grouping);
       }
+      FilterHints.warnOfDropped(kafka.records(), filter);
       if (report.groups().isEmpty()) {
         FilterHints.warnOfUnknown(kafka.records(), jobs);
       }

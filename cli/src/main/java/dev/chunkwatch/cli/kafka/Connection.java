@@ -11,7 +11,8 @@ import dev.chunkwatch.cli.stack.StackControl;
 import dev.chunkwatch.cli.terminal.Refusal;
 import dev.chunkwatch.kafka.EventLog;
 import dev.chunkwatch.kafka.KafkaCluster;
-import dev.chunkwatch.kafka.KafkaEventLog;
+import dev.chunkwatch.kafka.kept.HistoryLedger;
+import dev.chunkwatch.kafka.kept.KeptEventLog;
 import dev.chunkwatch.queries.access.QueryClient;
 import dev.chunkwatch.queries.access.Viewer;
 import dev.chunkwatch.queries.records.KafkaSource;
@@ -25,6 +26,7 @@ import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import org.apache.kafka.common.KafkaException;
 import org.jspecify.annotations.Nullable;
@@ -163,7 +165,7 @@ public final class Connection implements Closeable {
 
   /** Opens the event log, or the part of it that the site's agent shows to this user. */
   public EventLog eventLog() {
-    return site != null ? site.eventLog() : new KafkaEventLog(cluster());
+    return site != null ? site.eventLog() : KeptEventLog.open(cluster());
   }
 
   @Override
@@ -173,7 +175,12 @@ public final class Connection implements Closeable {
 
   private static KafkaCluster onCluster(Path clientFile, Topics topics) throws IOException {
     try {
-      return new KafkaCluster(ClientFile.read(clientFile), topics);
+      // An embedded stack's own client file leads to the history that it keeps aside too.
+      Path folder = Objects.requireNonNull(clientFile.toAbsolutePath().getParent());
+      boolean embedded =
+          new DataFolder(folder).clientFile().equals(clientFile.toAbsolutePath())
+              && HistoryLedger.isIn(folder);
+      return new KafkaCluster(ClientFile.read(clientFile), topics, embedded ? folder : null);
     } catch (KafkaException e) {
       throw new Refusal(clientFile + ": " + e.getMessage(), e);
     }

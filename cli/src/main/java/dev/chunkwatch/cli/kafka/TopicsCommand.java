@@ -66,7 +66,11 @@ public final class TopicsCommand implements Callable<Integer> {
                 .formatted(plan.name(), plan.partitions(), before.replicas()));
       }
       before.warnings().forEach(warning -> out.line("Warning: " + warning));
-      new HistoryRetention(kafka.topics(), settings).apply(kafka, out::line);
+      if (kafka.dataFolder().isEmpty()) {
+        new HistoryRetention(kafka.topics(), settings).apply(kafka, out::line);
+      } else if (settings.given().containsKey(Topics.HISTORY.key())) {
+        out.line("The embedded stack takes history.retention as it starts, from its own settings.");
+      }
     } catch (ExecutionException | KafkaException e) {
       throw Connection.unreachable(kafka, e);
     }

@@ -31,6 +31,8 @@ import org.apache.kafka.clients.CommonClientConfigs;
  *
  * <pre>
  * kafka/, state/     the broker's log and the monitor's state
+ * kept/              old events that a firing alert or a running job still needs
+ * history.properties the limits on size and age, and what they have dropped
  * queries/           the stack's index, and the socket on which it answers commands
  * console-N/         the same for each console command
  * ingested/          how far each recording has been shipped
@@ -135,7 +137,7 @@ public record DataFolder(Path path) {
   /** How to reach the stack that was started last. */
   public KafkaCluster cluster() throws IOException {
     return new KafkaCluster(
-        ClientFile.read(clientFile()), new Topics(readProperties().topicPrefix()));
+        ClientFile.read(clientFile()), new Topics(readProperties().topicPrefix()), path);
   }
 
   /**

@@ -5,17 +5,20 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.io.PrintStream;
 import java.io.StringReader;
+import java.lang.reflect.Field;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Properties;
+import kafka.server.BrokerServer;
 import kafka.server.KafkaConfig;
 import kafka.server.KafkaRaftServer;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.utils.Time;
 import org.apache.kafka.metadata.properties.MetaPropertiesEnsemble;
 import org.apache.kafka.metadata.storage.Formatter;
+import org.apache.kafka.storage.internals.log.LogManager;
 
 /** A real, single-node KRaft broker in this process, on loopback and behind a secret. */
 public final class EmbeddedBroker implements AutoCloseable {
@@ -53,6 +56,13 @@ public final class EmbeddedBroker implements AutoCloseable {
     try (ServerSocket socket = new ServerSocket(wanted, 1, InetAddress.getLoopbackAddress())) {
       return socket.getLocalPort();
     }
+  }
+
+  /** The broker's logs, for which Kafka's server has no getter. */
+  LogManager logs() throws ReflectiveOperationException {
+    Field broker = KafkaRaftServer.class.getDeclaredField("broker");
+    broker.setAccessible(true);
+    return ((BrokerServer) ((scala.Option<?>) broker.get(server)).get()).logManager();
   }
 
   @Override

@@ -12,13 +12,13 @@ import dev.chunkwatch.cli.roles.ShutdownScope;
 import dev.chunkwatch.cli.roles.SignInOptions;
 import dev.chunkwatch.cli.roles.TokenFile;
 import dev.chunkwatch.cli.stack.DataFolder.StackProperties;
+import dev.chunkwatch.cli.stack.cap.FolderCap;
 import dev.chunkwatch.cli.terminal.Refusal;
 import dev.chunkwatch.connectors.Notifier;
 import dev.chunkwatch.connectors.destination.AlertDestinations;
 import dev.chunkwatch.console.Console;
 import dev.chunkwatch.console.Credentials;
 import dev.chunkwatch.kafka.KafkaCluster;
-import dev.chunkwatch.kafka.setup.HistoryRetention;
 import dev.chunkwatch.kafka.setup.TopicPlan;
 import dev.chunkwatch.kafka.setup.TopicSetup;
 import dev.chunkwatch.queries.access.QueryService;
@@ -38,12 +38,9 @@ import java.util.concurrent.ExecutionException;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.utils.internals.Exit;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** The broker and every server role, in this process. */
 final class EmbeddedStack implements AutoCloseable {
-  private static final Logger LOG = LoggerFactory.getLogger(EmbeddedStack.class);
 
   /** After a kill the broker must recover its log, which can take minutes. */
   private static final Duration START_TIMEOUT = Duration.ofMinutes(5);
@@ -123,13 +120,15 @@ final class EmbeddedStack implements AutoCloseable {
             ? ""
             : " http=http://127.0.0.1:%d/?token=%s".formatted(stored.httpPort(), token);
 
-    scope.own(new EmbeddedBroker(data.privateFolder("kafka"), stored.kafkaPort(), stored.secret()));
+    EmbeddedBroker broker =
+        scope.own(
+            new EmbeddedBroker(data.privateFolder("kafka"), stored.kafkaPort(), stored.secret()));
     try {
       TopicSetup.create(kafka, settings.withDefault(TopicPlan.PARTITIONS, "1"));
-      new HistoryRetention(kafka.topics(), settings).apply(kafka, LOG::info);
     } catch (ExecutionException | KafkaException e) {
       throw Connection.unreachable(kafka, e);
     }
+    scope.own(new FolderCap(kafka, broker.logs(), settings, data.log()));
     prepared.get();
     if (site != null) {
       scope.own(site.start(new HostedSummary()));

@@ -5,10 +5,12 @@ import dev.chunkwatch.cli.config.DurationOption;
 import dev.chunkwatch.cli.kafka.Connection;
 import dev.chunkwatch.cli.terminal.Terminal;
 import dev.chunkwatch.journal.ProcessStat;
+import dev.chunkwatch.kafka.kept.HistoryLedger;
 import dev.chunkwatch.queries.files.FileQueries;
 import dev.chunkwatch.queries.status.GateOutcome;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.MonotonicClock;
+import dev.chunkwatch.schemas.Units;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -60,7 +62,19 @@ public final class RevalidateCommand implements Callable<Integer> {
       List<Key> keys = files.keysOf(real, ProcessStat.hostName(), kafka.isEmbedded());
       List<FileState> checked = files.revalidate(keys, MonotonicClock.after(timeout));
       RecordedVerdicts.print(checked, json);
+      warnOfLostDigests(checked, kafka.records().history());
       return GateOutcome.of(checked).exitStatus();
+    }
+  }
+
+  private static void warnOfLostDigests(List<FileState> checked, HistoryLedger history) {
+    long unknown =
+        checked.stream().filter(file -> file.getVerdict() != null && file.getJob() == null).count();
+    if (unknown > 0) {
+      String effect =
+          "no digests are left or known for %s, so only the bytes were checked. "
+              .formatted(Units.count(unknown, "target"));
+      history.loss(HistoryLedger.Kind.STATE).ifPresent(why -> Terminal.say(effect + why));
     }
   }
 }

@@ -1,10 +1,11 @@
 package dev.chunkwatch.cli.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.chunkwatch.avro.Acknowledge;
 import dev.chunkwatch.avro.FileState;
+import dev.chunkwatch.avro.Settled;
 import dev.chunkwatch.cli.config.ClientFile;
 import dev.chunkwatch.kafka.KafkaCluster;
 import dev.chunkwatch.kafka.TopicAppender;
@@ -25,9 +26,13 @@ import java.util.Random;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Counts the bytes that a stack of its own sends while salvage reads a file's history. */
+/**
+ * Counts the bytes that a stack of its own sends while salvage reads a file's history, and then
+ * fills that stack's folder several times over.
+ */
 class SalvageCostIT {
-  private static final int UNRELATED_BYTES = 24 << 20;
+  private static final int UNRELATED_BYTES = 12 << 20;
+  private static final long CAP = 96 << 20;
 
   /** Writes a file, renames it, and then writes another under the first name. */
   private static final String JOB =
@@ -38,6 +43,10 @@ class SalvageCostIT {
       true
       """;
 
+  private static final String SAME_ROWS =
+      "import h5py, sys; a, b = (h5py.File(f)['events'][:] for f in sys.argv[1:]);"
+          + " print(a.any() and a.tobytes() == b.tobytes())";
+
   private Site site;
   private KafkaCluster kafka;
   private int salvages;
@@ -46,10 +55,10 @@ class SalvageCostIT {
   private record Cost(JsonNode datasets, long bytesSent) {}
 
   @Test
-  void unrelatedHistoryBeforeAndAfterAFileIsNotRead() throws Exception {
+  void unrelatedHistoryIsNotReadAndGivesWayToTheCap() throws Exception {
     try (Site own = new Site()) {
       site = own;
-      site.up("topics.partitions=1");
+      site.up("topics.partitions=1", "stack.max-size=" + CAP);
       kafka =
           new KafkaCluster(
               ClientFile.read(site.data().resolve("client.properties")), Topics.DEFAULT);
@@ -76,7 +85,46 @@ class SalvageCostIT {
       assertThat(withoutRange.datasets()).isEqualTo(alone.datasets());
       assertThat(amongOthers.bytesSent()).isLessThan(alone.bytesSent() + UNRELATED_BYTES / 8);
       assertThat(withoutRange.bytesSent()).isGreaterThan(2L * UNRELATED_BYTES);
+
+      Path healthy = site.folder("healthy");
+      site.submit(
+              "healthy",
+              Python.CURRENT.executable(),
+              Site.example("swmr_killed.py"),
+              healthy,
+              "--healthy",
+              "--blocks",
+              2)
+          .output();
+      assertThat(site.settle("healthy").status()).isZero();
+      fillThreeTimes();
+
+      assertThat(salvage(first).datasets()).isEqualTo(alone.datasets());
+      assertThat(
+              Python.CURRENT
+                  .command("-c", SAME_ROWS, temp.resolve("1.h5"), temp.resolve(salvages + ".h5"))
+                  .output())
+          .isEqualTo("True\n");
+      assertThat(salvage(file).datasets()).isEqualTo(alone.datasets());
+      assertThat(site.command("replay", "--job", "first").output())
+          .contains("missing-close")
+          .doesNotContain("partial");
+      assertThat(site.command("replay", "--job", "healthy").output())
+          .containsPattern("History from before \\d{4}-.* raise stack.max-size");
     }
+  }
+
+  /** Each time it lets the stack catch up, as agents do not send at a producer's full speed. */
+  private void fillThreeTimes() throws Exception {
+    for (long sent = 0; sent < 3 * CAP; sent += UNRELATED_BYTES * 4L / 3) {
+      appendUnrelated();
+      assertThat(diskUsage()).isLessThan(CAP);
+      await().atMost(Site.TIMEOUT).until(() -> diskUsage() < CAP * 4 / 5);
+    }
+  }
+
+  private long diskUsage() {
+    return Long.parseLong(Command.of("du", "-sB1", site.data()).run().out().split("\t", -1)[0]);
   }
 
   private Path write(String job) {
@@ -86,15 +134,15 @@ class SalvageCostIT {
     return folder.resolve("kept.h5");
   }
 
-  /** Records of another job, each with 24 KiB that no codec shrinks. */
+  /** Records that no rule takes, each with 24 KiB that no codec shrinks. */
   private void appendUnrelated() throws Exception {
     Random random = new Random(1);
     byte[] noise = new byte[24 << 10];
-    List<Map.Entry<Key, Acknowledge>> records = new ArrayList<>();
+    List<Map.Entry<Key, Settled>> records = new ArrayList<>();
     while (records.size() < UNRELATED_BYTES / noise.length) {
       random.nextBytes(noise);
-      String note = Base64.getEncoder().encodeToString(noise);
-      records.add(Map.entry(Key.job("unrelated"), new Acknowledge("no alert", "ada", note)));
+      String id = Base64.getEncoder().encodeToString(noise);
+      records.add(Map.entry(Key.node("unrelated"), new Settled(id)));
     }
     TopicAppender.appendEvents(kafka, records);
   }

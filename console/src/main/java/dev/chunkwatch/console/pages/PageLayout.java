@@ -54,6 +54,7 @@ public final class PageLayout {
             .with("freshness", freshness.state())
             .with("warning", warning(freshness, health))
             .with("dropped", Display.countIfAny(freshness.dropped(), "record"))
+            .with("history", freshness.history().stream())
             .with("loading", freshness.asOf() == null)
             .with("main", content.body())
             .with("actions", actions())

@@ -2,7 +2,7 @@ package dev.chunkwatch.console.timeline;
 
 import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.kafka.KafkaCluster;
-import dev.chunkwatch.kafka.KafkaEventLog;
+import dev.chunkwatch.kafka.kept.KeptEventLog;
 import dev.chunkwatch.queries.history.JobRecords;
 import dev.chunkwatch.queries.listing.JobRow;
 import dev.chunkwatch.queries.listing.SiteView;
@@ -62,7 +62,7 @@ public final class TimelineLoader implements AutoCloseable {
 
   private TimelineView replay(SiteView site, ReplaySelection selection) {
     JobRecords jobs = new JobRecords(site.records());
-    try (KafkaLog log = new KafkaLog(site.events(new KafkaEventLog(kafka)), jobs::named)) {
+    try (KafkaLog log = new KafkaLog(site.events(KeptEventLog.open(kafka)), jobs::named)) {
       return TimelineView.of(Replayer.of(log, selection), Instant.now());
     }
   }

@@ -81,13 +81,17 @@ public final class HistoryRetention {
     var entry = new ConfigEntry(RETENTION_MS_CONFIG, Long.toString(millis));
     var change = new AlterConfigOp(entry, AlterConfigOp.OpType.SET);
     admin.incrementalAlterConfigs(Map.of(topic, List.of(change))).all().get();
-    changes.accept(
-        "%s: retention changed from %s to %s%s"
-            .formatted(
-                name,
-                describe(before),
-                describe(millis),
-                before < 0 || millis < before ? "; Kafka will delete older records" : ""));
+    changes.accept(describeChange(name, before, millis));
+  }
+
+  /** The times are in milliseconds, and negative for no limit. */
+  public static String describeChange(String name, long before, long millis) {
+    return "%s: retention changed from %s to %s%s"
+        .formatted(
+            name,
+            describe(before),
+            describe(millis),
+            before < 0 || millis < before ? "; Kafka will delete older records" : "");
   }
 
   private static String describe(long millis) {

@@ -3,6 +3,7 @@ package dev.chunkwatch.queries.access;
 import dev.chunkwatch.avro.Envelope;
 import dev.chunkwatch.kafka.KafkaCluster;
 import dev.chunkwatch.kafka.TopicRecord;
+import dev.chunkwatch.kafka.kept.HistoryLedger;
 import dev.chunkwatch.queries.index.EncodedRecord;
 import dev.chunkwatch.queries.index.SiteIndex;
 import dev.chunkwatch.queries.records.KafkaSource;
@@ -59,6 +60,11 @@ public final class QueryClient implements RecordSource {
   }
 
   /** A request that is repeated after a lost answer has the same effect as one. */
+  @Override
+  public HistoryLedger history() {
+    return direct.history();
+  }
+
   @Override
   public void append(List<? extends Map.Entry<String, ?>> keysAndBodies)
       throws InterruptedException {

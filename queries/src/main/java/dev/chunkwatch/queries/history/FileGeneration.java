@@ -45,6 +45,7 @@ final class FileGeneration {
   private @Nullable FileGeneration beforeArrival;
   private Instant changedAt = Instant.EPOCH;
   private boolean gapless = true;
+  private boolean cut;
   private boolean closed;
   private boolean departed;
 
@@ -68,6 +69,16 @@ final class FileGeneration {
   /** Whether no event was lost on the way to the log. */
   boolean complete() {
     return gapless && (arrival == null || (beforeArrival != null && beforeArrival.complete()));
+  }
+
+  /** Says that the first events are no longer in the log. */
+  void cutStart() {
+    cut = true;
+  }
+
+  /** Whether its first events are no longer in the log. */
+  boolean isCut() {
+    return cut || (arrival != null && (beforeArrival == null || beforeArrival.isCut()));
   }
 
   /** Whether its last writer finished the file. */
@@ -134,6 +145,7 @@ final class FileGeneration {
     Writer writer = batch.getWriter();
     long known = lastPositions.getOrDefault(writer.getId(), -1L);
     gapless &= inSequence || batch.getPrevious() <= known;
+    gapless &= !cut || !lastPositions.isEmpty() || opensAlone(batch);
     List<Event> kept = new ArrayList<>();
     for (Event event : batch.getEvents()) {
       long position = event.getPosition();
@@ -163,6 +175,16 @@ final class FileGeneration {
     gapless = false;
   }
 
+  /**
+   * What is left after a cut is whole only if it starts as the history of any file that was there
+   * before. Of ranks, some may be missing altogether.
+   */
+  private static boolean opensAlone(Batch batch) {
+    return !batch.getEvents().isEmpty()
+        && batch.getEvents().get(0).getBody() instanceof Open open
+        && !open.getCollective();
+  }
+
   private boolean isDeparture(Writer writer, Event event) {
     return event.getBody() instanceof RenameTo
         && departure != null
@@ -184,6 +206,7 @@ final class FileGeneration {
   private void restart(Writer writer, Event event, long offset) {
     clear();
     gapless = true;
+    cut = false;
     changedAt = timeOf(writer, event);
     arrivalOffset = offset;
     arrival =

@@ -73,12 +73,18 @@ public final class FileHistories implements AutoCloseable {
               .max(Comparator.comparing(FileGeneration::changedAt))
               .orElseThrow();
       if (!former.equals(file)) {
-        return FileHistory.ofNamed(file, former, latest, shipped);
+        if (latest.isEmpty()) {
+          throw new IOException(
+              "no history of %s is known; give the path that the job wrote, on its host%s"
+                  .formatted(former, events.loss().map(why -> ". " + why).orElse("")));
+        }
+        return noteLoss(FileHistory.ofNamed(file, former, latest, shipped), file, latest);
       }
       FileHistory own = FileHistory.of(file, latest, shipped);
       // A copy that a watched program made has a history, but one without datasets.
       boolean useful = own.writes().isPresent() && !own.writes().get().datasets().isEmpty();
-      return useful ? own : findMoved(file, reader, shipped).orElse(own);
+      Optional<FileHistory> moved = useful ? Optional.empty() : findMoved(file, reader, shipped);
+      return moved.orElseGet(() -> noteLoss(own, file, latest));
     } catch (UncheckedIOException e) {
       throw Objects.requireNonNull(e.getCause());
     }
@@ -87,6 +93,17 @@ public final class FileHistories implements AutoCloseable {
   @Override
   public void close() {
     states.close();
+  }
+
+  private FileHistory noteLoss(FileHistory history, Path file, FileGeneration generation) {
+    if (!generation.isEmpty() && !generation.isCut()) {
+      return history;
+    }
+    String effect =
+        generation.isEmpty()
+            ? "no history of %s is left or known, so only its bytes are used. "
+            : "the start of the history of %s is gone, so less may be recovered. ";
+    return events.loss().map(why -> history.withNote(effect.formatted(file) + why)).orElse(history);
   }
 
   /** Tries those with the same name first, and then the latest. */

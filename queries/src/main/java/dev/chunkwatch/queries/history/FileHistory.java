@@ -8,6 +8,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /**
  * What the event log knows of one file.
@@ -20,6 +21,10 @@ public record FileHistory(Optional<WriteHistory> writes, List<String> notes) {
 
   /** A file system's clock is coarse, and may be another host's. */
   private static final Duration CLOCK_SLACK = Duration.ofSeconds(2);
+
+  FileHistory withNote(String note) {
+    return new FileHistory(writes, Stream.concat(notes.stream(), Stream.of(note)).toList());
+  }
 
   /** Compares a generation with the file, and keeps it only if it is about the same bytes. */
   static FileHistory of(Path file, FileGeneration generation, boolean shipped) throws IOException {
@@ -39,10 +44,6 @@ public record FileHistory(Optional<WriteHistory> writes, List<String> notes) {
   /** For a file that the user says was written as {@code former}. A copy has a later time. */
   static FileHistory ofNamed(Path file, Path former, FileGeneration generation, boolean shipped)
       throws IOException {
-    if (generation.isEmpty()) {
-      throw new IOException(
-          "no history of " + former + " is known; give the path that the job wrote, on its host");
-    }
     CapturedHistory history = new CapturedHistory(generation, shipped && generation.complete());
     if (!HistoryMatchCheck.of(history, file).isPlausible()) {
       throw new IOException(file + " does not hold what was last written to " + former);

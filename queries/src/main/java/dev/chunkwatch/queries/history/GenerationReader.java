@@ -8,6 +8,7 @@ import dev.chunkwatch.avro.Moved;
 import dev.chunkwatch.kafka.TopicRecord;
 import java.util.List;
 import java.util.Objects;
+import java.util.OptionalLong;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -19,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 final class GenerationReader {
   /** One partition of the event log at a time. */
   interface Partitions {
-    /** The offsets that the key's partition holds, and how far the monitor is among them. */
+    /** The offsets in which all of the key's records are, and how far the monitor is among them. */
     Offsets offsetsOf(String key);
 
     /** The key's records from {@code start} up to but excluding {@code end}, and then null. */
@@ -47,7 +48,8 @@ final class GenerationReader {
       Long end = state.getHistoryEnd();
       long checked = Objects.requireNonNullElse(end, offsets.processed());
       next = Math.max(start, Objects.requireNonNullElse(end, offsets.end()));
-      readInto(generation, key, start, next, start > offsets.beginning() ? checked : 0);
+      boolean kept = noteCut(generation, key, starts, offsets);
+      readInto(generation, key, start, next, kept ? checked : 0);
     }
     readInto(generation, key, Math.max(next, offsets.processed()), offsets.end(), 0);
     followRename(generation, starts);
@@ -66,7 +68,7 @@ final class GenerationReader {
     Offsets offsets = log.offsetsOf(rename.fromKey());
     long start = startOf(rename.fromKey(), earlierStarts, offsets);
     FileGeneration earlier = new FileGeneration(rename);
-    long checked = start > offsets.beginning() ? offsets.end() : 0;
+    long checked = noteCut(earlier, rename.fromKey(), earlierStarts, offsets) ? offsets.end() : 0;
     readInto(earlier, rename.fromKey(), start, offsets.end(), checked);
     // If the rename is not in the log, the events that were read are about some other file.
     if (earlier.hasDeparted()) {
@@ -76,8 +78,23 @@ final class GenerationReader {
   }
 
   private static long startOf(String key, List<HistoryStart> starts, Offsets offsets) {
+    return Math.max(offsets.beginning(), namedStart(key, starts).orElse(0));
+  }
+
+  /** Tells the generation if its start is gone. Returns whether that is known to be there. */
+  private static boolean noteCut(
+      FileGeneration generation, String key, List<HistoryStart> starts, Offsets offsets) {
+    OptionalLong start = namedStart(key, starts);
+    if (start.isPresent() && start.getAsLong() < offsets.beginning()) {
+      generation.cutStart();
+      return false;
+    }
+    return start.isPresent();
+  }
+
+  private static OptionalLong namedStart(String key, List<HistoryStart> starts) {
     boolean known = !starts.isEmpty() && starts.get(0).getKey().equals(key);
-    return Math.max(offsets.beginning(), known ? starts.get(0).getOffset() : 0);
+    return known ? OptionalLong.of(starts.get(0).getOffset()) : OptionalLong.empty();
   }
 
   /** The monitor has checked that no batch is missing before the offset {@code checked}. */

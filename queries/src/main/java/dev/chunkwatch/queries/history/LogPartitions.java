@@ -26,7 +26,9 @@ final class LogPartitions implements GenerationReader.Partitions {
     int partition = Topics.partitionOf(key, count);
     EventLog.Extent extent = log.extent(partition);
     return new GenerationReader.Offsets(
-        extent.start(), processed.getOrDefault(partition, 0L), extent.end());
+        log.keptFrom(key, partition).orElse(extent.start()),
+        processed.getOrDefault(partition, 0L),
+        extent.end());
   }
 
   @Override

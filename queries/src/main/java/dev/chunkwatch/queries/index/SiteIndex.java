@@ -6,6 +6,7 @@ import dev.chunkwatch.kafka.Retries;
 import dev.chunkwatch.kafka.RetryPolicy;
 import dev.chunkwatch.kafka.TopicReader;
 import dev.chunkwatch.kafka.TopicRecord;
+import dev.chunkwatch.kafka.kept.HistoryLedger;
 import dev.chunkwatch.queries.records.QueryException;
 import dev.chunkwatch.queries.records.RecordQuery;
 import dev.chunkwatch.queries.records.RecordSource;
@@ -165,6 +166,11 @@ public final class SiteIndex implements RecordSource, AutoCloseable {
       @Override
       public void close() {}
     };
+  }
+
+  @Override
+  public HistoryLedger history() {
+    return HistoryLedger.of(kafka);
   }
 
   @Override

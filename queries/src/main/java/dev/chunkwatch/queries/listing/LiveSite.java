@@ -2,6 +2,7 @@ package dev.chunkwatch.queries.listing;
 
 import dev.chunkwatch.avro.FileState;
 import dev.chunkwatch.kafka.KafkaCluster;
+import dev.chunkwatch.kafka.kept.HistoryLedger;
 import dev.chunkwatch.queries.access.HostedCommand;
 import dev.chunkwatch.queries.access.QueryService;
 import dev.chunkwatch.queries.access.Viewer;
@@ -70,6 +71,10 @@ public final class LiveSite implements Role {
         .findFirst();
   }
 
+  public HistoryLedger history() {
+    return records().history();
+  }
+
   public Freshness freshness() {
     SiteIndex.IndexProgress progress = service.index().progress();
     Instant asOf = progress.asOf();
@@ -78,7 +83,15 @@ public final class LiveSite implements Role {
       boolean live = asOf.plus(STALE_AFTER).isAfter(Instant.now()) && progress.problem() == null;
       state = live ? Freshness.State.LIVE : Freshness.State.STALE;
     }
-    return new Freshness(state, asOf, progress.problem(), listing.dropped());
+    HistoryLedger history = history();
+    HistoryLedger.Kind[] all = HistoryLedger.Kind.values();
+    return new Freshness(
+        state,
+        asOf,
+        progress.problem(),
+        listing.dropped(),
+        history.keptSince(all).orElse(null),
+        history.notes(all));
   }
 
   /** As of the last successful read, so that the console's own outage is not blamed on monitors. */

@@ -6,6 +6,7 @@ import dev.chunkwatch.kafka.Topic;
 import dev.chunkwatch.kafka.TopicAppender;
 import dev.chunkwatch.kafka.TopicReader;
 import dev.chunkwatch.kafka.TopicRecord;
+import dev.chunkwatch.kafka.kept.HistoryLedger;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
@@ -81,6 +82,11 @@ public final class KafkaSource implements RecordSource {
     // The reader would otherwise keep the handler, and all that it refers to.
     reader.handle(query.type().topic().apply(kafka), key -> false, record -> {});
     return next;
+  }
+
+  @Override
+  public HistoryLedger history() {
+    return HistoryLedger.of(kafka);
   }
 
   @Override

@@ -7,6 +7,7 @@ import dev.chunkwatch.avro.Settle;
 import dev.chunkwatch.avro.Silence;
 import dev.chunkwatch.avro.SuspensionReport;
 import dev.chunkwatch.kafka.TopicRecord;
+import dev.chunkwatch.kafka.kept.HistoryLedger;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -33,6 +34,11 @@ public interface RecordSource {
    */
   <T extends SpecificRecordBase> RecordStream open(
       RecordQuery<T> query, Consumer<TopicRecord<T>> handler);
+
+  /** What an embedded stack has dropped of these records. */
+  default HistoryLedger history() {
+    return new HistoryLedger();
+  }
 
   /** Appends requests for the monitor to the event log, and returns once Kafka has them. */
   void append(List<? extends Map.Entry<String, ?>> keysAndBodies) throws InterruptedException;

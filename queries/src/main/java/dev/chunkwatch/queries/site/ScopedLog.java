@@ -11,6 +11,7 @@ import java.util.Deque;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.function.Predicate;
 
@@ -29,6 +30,16 @@ record ScopedLog(EventLog whole, Rights rights) implements EventLog {
   @Override
   public Extent extent(int partition) {
     return whole.extent(partition);
+  }
+
+  @Override
+  public OptionalLong keptFrom(String key, int partition) {
+    return whole.keptFrom(key, partition);
+  }
+
+  @Override
+  public Optional<String> loss() {
+    return whole.loss();
   }
 
   @Override

@@ -4,6 +4,7 @@ import dev.chunkwatch.avro.JobState;
 import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.kafka.EventLog;
 import dev.chunkwatch.kafka.TopicRecord;
+import dev.chunkwatch.kafka.kept.HistoryLedger;
 import dev.chunkwatch.queries.access.Viewer;
 import dev.chunkwatch.queries.records.LatestRecords;
 import dev.chunkwatch.queries.records.RecordQuery;
@@ -39,6 +40,11 @@ public final class ScopedSource implements RecordSource {
   public <T extends SpecificRecordBase> RecordStream open(
       RecordQuery<T> query, Consumer<TopicRecord<T>> handler) {
     return all.open(query, new RecordFilter<>(rights, query, handler));
+  }
+
+  @Override
+  public HistoryLedger history() {
+    return all.history();
   }
 
   @Override

@@ -24,7 +24,7 @@ import java.util.stream.Stream;
 /**
  * A job's output: the targets that it wrote. What it deleted itself is not among them, and a
  * renamed one goes by its new path. One that another job has replaced or deleted is unverified: the
- * verdict at that path is on somebody else's work.
+ * verdict at that path is on somebody else's work. So is one that the monitor has forgotten.
  */
 final class JobOutput {
   private JobOutput() {}
@@ -50,12 +50,14 @@ final class JobOutput {
     job.all(Displaced.class).forEach(one -> displaced.put(one.getTarget(), one));
     List<FileState> targets = new ArrayList<>();
     try (var files = job.followFileStates(wanted, keep)) {
+      Map<String, FileState> forgotten = ForgottenTargets.of(job, wanted, files.byKey(), displaced);
+      targets.addAll(forgotten.values());
       files
           .byKey()
           .forEach(
               (key, file) -> {
                 Displaced gone = displaced.get(key);
-                if (gone == null && !file.getRemoved()) {
+                if (gone == null && !file.getRemoved() && !forgotten.containsKey(key)) {
                   targets.add(file);
                 } else if (gone != null && gone.getTo() == null && !isBy(job, gone)) {
                   targets.add(lostTo(JobId.parse(gone.getBy()), job.id(), file));
@@ -74,7 +76,7 @@ final class JobOutput {
     return Key.target(file.getHost(), file.getPath()).toString();
   }
 
-  private static boolean isBy(JobView job, Displaced displaced) {
+  static boolean isBy(JobView job, Displaced displaced) {
     return job.id().toString().equals(displaced.getBy());
   }
 

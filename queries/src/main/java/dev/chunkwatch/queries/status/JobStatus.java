@@ -82,6 +82,8 @@ public final class JobStatus {
         gate.note(line);
       }
     }
+    ForgottenTargets.describe(targets, job.history()).ifPresent(gate::note);
+    job.history().excess().ifPresent(gate::note);
     for (FileState file : targets) {
       if (file.getJob() != null && !job.wroteLast(file)) {
         gate.note("Job %s has since written to %s too.".formatted(file.getJob(), file.getPath()));

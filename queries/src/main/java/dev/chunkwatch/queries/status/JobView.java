@@ -6,11 +6,13 @@ import dev.chunkwatch.avro.JobArray;
 import dev.chunkwatch.avro.JobRecord;
 import dev.chunkwatch.avro.JobState;
 import dev.chunkwatch.avro.JobTarget;
+import dev.chunkwatch.avro.LogSpan;
 import dev.chunkwatch.avro.RunReport;
 import dev.chunkwatch.avro.Settle;
 import dev.chunkwatch.avro.Severity;
 import dev.chunkwatch.avro.Suspension;
 import dev.chunkwatch.avro.SuspensionReport;
+import dev.chunkwatch.kafka.kept.HistoryLedger;
 import dev.chunkwatch.queries.alerts.AlertQueries;
 import dev.chunkwatch.queries.records.LatestRecords;
 import dev.chunkwatch.queries.records.RecordQuery;
@@ -86,6 +88,10 @@ public final class JobView implements AutoCloseable {
     return lookup.choose(owners());
   }
 
+  HistoryLedger history() {
+    return source.history();
+  }
+
   Caller caller() {
     return lookup.caller();
   }
@@ -146,7 +152,7 @@ public final class JobView implements AutoCloseable {
   /** The job's records of one type, oldest first. */
   <T> List<T> all(Class<T> type) {
     // Of a bare job only the targets count, since no later run can change its other records.
-    List<JobId> jobs = type == JobTarget.class ? lineage() : List.of(id());
+    List<JobId> jobs = type == JobTarget.class || type == LogSpan.class ? lineage() : List.of(id());
     return records.keys().stream()
         .filter(key -> jobs.contains(JobId.parse(Topics.jobOf(key))))
         .map(key -> Objects.requireNonNull(records.byKey().get(key)).getBody())

@@ -61,7 +61,10 @@ public record StatusQuestion(
       Set<String> unwatched = job.asksForOwnJob() ? host.unwatchedReasons(lookup.name()) : Set.of();
       if (job.choose().isEmpty() && pending.isEmpty() && unwatched.isEmpty()) {
         throw new QueryException(
-            "no job named '" + lookup.name() + "' is known; chunkwatch run prints each job's name");
+            "no job named '"
+                + lookup.name()
+                + "' is known; chunkwatch run prints each job's name"
+                + source.history().hintOnUnknown());
       }
       List<FileState> targets = JobOutput.of(job, file -> file);
       List<FileCount> counts = new ArrayList<>();

@@ -165,6 +165,27 @@ class GenerationReaderTest {
   }
 
   @Test
+  void aHistoryThatHasLostAWholeRankIsIncomplete() throws IOException {
+    append(FILE, "rank0", CREATE, write(1));
+    append(FILE, "rank1", new Open(Family.HDF5, Access.UPDATE, true, null), write(2));
+    beginning = 1;
+
+    FileGeneration generation = read(state(2L, new HistoryStart(FILE, 0L)));
+
+    assertThat(generation.isCut()).isTrue();
+    assertThat(generation.complete()).isFalse();
+  }
+
+  @Test
+  void aLaterSessionIsWholeWithoutTheOnesBeforeIt() throws IOException {
+    append(FILE, "first", CREATE, write(1), CLOSE);
+    append(FILE, "second", new Open(Family.HDF5, Access.UPDATE, false, null), write(2));
+    beginning = 1;
+
+    assertThat(read(state(2L, new HistoryStart(FILE, 0L))).complete()).isTrue();
+  }
+
+  @Test
   void aRestoreKeepsTheDeadWritersWritesButTheFileNeedNotMatchThem() throws IOException {
     append(FILE, "w", CREATE, write(1), new Flush(0L), write(2));
     append(FILE, "run", new Restore(Instant.EPOCH, 1L));

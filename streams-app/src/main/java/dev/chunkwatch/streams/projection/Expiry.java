@@ -1,6 +1,7 @@
 package dev.chunkwatch.streams.projection;
 
 import dev.chunkwatch.avro.AlertState;
+import dev.chunkwatch.avro.Forget;
 import dev.chunkwatch.avro.Severity;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Setting;
@@ -19,7 +20,8 @@ import java.util.Objects;
 
 /**
  * Deletes the state of a key that has long been unused, so that state stays bounded. A key stays
- * while a warning or a critical alert fires.
+ * while a warning or a critical alert fires. A full data folder has settled keys deleted sooner,
+ * with {@link Forget}.
  */
 public final class Expiry implements Projection {
   public static final Setting<Duration> RETENTION = Setting.duration("digests.retention", "30d");
@@ -28,6 +30,9 @@ public final class Expiry implements Projection {
 
   /** How exactly a key's last use is stored. More would cost a write for each record. */
   private static final Duration PRECISION = Duration.ofMinutes(1);
+
+  /** A key that was used this recently is not forgotten on request. */
+  public static final Duration MIN_IDLE = PRECISION;
 
   private static final Table<Long> USED = new Table<>("used", Long.class);
 
@@ -43,6 +48,7 @@ public final class Expiry implements Projection {
       reactions.of(kind).on(EngineSignal.BeforeCommit.class, (context, end) -> use(context));
       reactions.of(kind).onTimer(TIMER, Expiry::expire);
       reactions.of(kind).declareChore(TIMER);
+      reactions.of(kind).on(Forget.class, (context, request) -> forgetIfSettled(context));
     }
   }
 
@@ -54,10 +60,28 @@ public final class Expiry implements Projection {
     }
   }
 
+  /** The request was decided on a state that may have changed since. */
+  private static void forgetIfSettled(ProjectionContext context) {
+    Long used = context.rows().get(USED);
+    if (!isAtWork(context)
+        && context.firingAlerts().isEmpty()
+        && (used == null || context.since(used).compareTo(MIN_IDLE) > 0)) {
+      forget(context);
+    }
+  }
+
+  private static boolean isAtWork(ProjectionContext context) {
+    return TrackedTarget.of(context).writers() > 0 || TrackedJob.of(context).activeRuns() > 0;
+  }
+
+  private static void forget(ProjectionContext context) {
+    context.signal(new Signal.Expiring());
+    context.forgetKey();
+  }
+
   private static void expire(ProjectionContext context) {
     Duration retention = context.setting(RETENTION).plus(PRECISION);
-    if (TrackedTarget.of(context).writers() > 0
-        || TrackedJob.of(context).activeRuns() > 0
+    if (isAtWork(context)
         || context.firingAlerts().stream()
             .anyMatch(alert -> alert.getSeverity() != Severity.INFO)) {
       context.wakeIn(TIMER, retention);
@@ -70,8 +94,7 @@ public final class Expiry implements Projection {
               "It was only for information, and nothing has happened for "
                   + Units.duration(context.setting(RETENTION))
                   + ".");
-      context.signal(new Signal.Expiring());
-      context.forgetKey();
+      forget(context);
     }
   }
 }

@@ -1,8 +1,10 @@
 package dev.chunkwatch.streams.replay.source;
 
 import dev.chunkwatch.kafka.EventLog.Position;
+import dev.chunkwatch.schemas.Key;
 import java.time.Instant;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -22,6 +24,16 @@ public interface IndexedLog {
   }
 
   int partitions();
+
+  /** The key's records before this offset are gone, although {@link #seek} may find others. */
+  default long keptFrom(Key key, int partition) {
+    return 0;
+  }
+
+  /** A sentence for the user, if an embedded stack has dropped history. */
+  default Optional<String> loss() {
+    return Optional.empty();
+  }
 
   /** For each partition, the first record that is not older than its time, or else the end. */
   Map<Integer, Position> seek(Map<Integer, Instant> times);

@@ -4,7 +4,7 @@ import dev.chunkwatch.avro.JobRecord;
 import dev.chunkwatch.kafka.EventLog;
 import dev.chunkwatch.kafka.EventLog.Position;
 import dev.chunkwatch.kafka.KafkaCluster;
-import dev.chunkwatch.kafka.KafkaEventLog;
+import dev.chunkwatch.kafka.kept.KeptEventLog;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Topics;
 import java.time.Duration;
@@ -14,6 +14,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
@@ -33,7 +34,7 @@ public final class KafkaLog implements IndexedLog, AutoCloseable {
 
   /** {@code jobsNamed} gives the latest records of the jobs that have a name. */
   public KafkaLog(KafkaCluster kafka, Function<String, Map<String, JobRecord>> jobsNamed) {
-    this(new KafkaEventLog(kafka), jobsNamed);
+    this(KeptEventLog.open(kafka), jobsNamed);
   }
 
   /** Likewise. Closing this closes the log. */
@@ -60,6 +61,16 @@ public final class KafkaLog implements IndexedLog, AutoCloseable {
   @Override
   public int partitions() {
     return log.partitions();
+  }
+
+  @Override
+  public long keptFrom(Key key, int partition) {
+    return log.keptFrom(key.toString(), partition).orElse(0);
+  }
+
+  @Override
+  public Optional<String> loss() {
+    return log.loss();
   }
 
   @Override

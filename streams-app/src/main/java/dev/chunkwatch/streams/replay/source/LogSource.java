@@ -12,6 +12,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.PriorityQueue;
 import java.util.Queue;
 import java.util.Set;
@@ -19,6 +20,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads the ranges of the event log that a {@link ReadPlan} names, and merges them by time. */
 public final class LogSource implements ReplaySource {
+
+  private static final String PARTIAL =
+      "the story is partial, and the alerts may differ from those that were raised.";
 
   private final Scope scope;
   private final IndexedLog.Cursor cursor;
@@ -36,11 +40,12 @@ public final class LogSource implements ReplaySource {
     int partitions = log.partitions();
     Map<Integer, Instant> times = new HashMap<>();
     for (ReadPlan.KeyRange range : plan.ranges()) {
-      origins.merge(range.key().toString(), range.origin(), Math::min);
+      long kept = log.keptFrom(range.key(), partitionOf(range, partitions));
+      origins.merge(range.key().toString(), Math.max(kept, range.origin()), Math::min);
       times.merge(partitionOf(range, partitions), range.from(), (a, b) -> a.isBefore(b) ? a : b);
     }
     Map<Integer, EventLog.Position> starts = log.seek(times);
-    Scope read = scopeOf(selection, plan, partitions, starts);
+    Scope read = scopeOf(log, selection, plan, starts);
     scope = log.isIndexBehind() ? read.withNote(ReadPlan.INDEX_BEHIND_NOTE) : read;
 
     Map<Integer, Long> offsets = new HashMap<>();
@@ -77,24 +82,30 @@ public final class LogSource implements ReplaySource {
   }
 
   private static Scope scopeOf(
+      IndexedLog log,
       ReplaySelection selection,
       ReadPlan plan,
-      int partitions,
       Map<Integer, EventLog.Position> starts) {
+    int partitions = log.partitions();
     Set<Key> keys = new HashSet<>();
     Set<Key> partial = new HashSet<>();
     Set<EventLog.Position> cuts = new HashSet<>();
     for (ReadPlan.KeyRange range : plan.ranges()) {
-      EventLog.Position start = Objects.requireNonNull(starts.get(partitionOf(range, partitions)));
+      int partition = partitionOf(range, partitions);
+      EventLog.Position start = Objects.requireNonNull(starts.get(partition));
+      long first = Math.max(start.offset(), log.keptFrom(range.key(), partition));
       keys.add(range.key());
-      if (range.origin() < start.offset()) {
+      if (range.origin() < first) {
         partial.add(range.key());
       }
-      if (range.needed() < start.offset()) {
+      if (range.needed() < first) {
         cuts.add(start);
       }
     }
-    List<String> notes = cuts.isEmpty() ? List.of() : List.of(retentionNote(cuts));
+    Optional<String> loss = cuts.isEmpty() && !plan.lacksTargets() ? Optional.empty() : log.loss();
+    List<String> notes =
+        loss.map(why -> List.of(why + " So " + PARTIAL))
+            .orElseGet(() -> cuts.isEmpty() ? List.of() : List.of(retentionNote(cuts)));
     return new Scope(selection, partitions, keys, partial, notes);
   }
 
@@ -105,9 +116,7 @@ public final class LogSource implements ReplaySource {
             : "the history before "
                 + Collections.max(cuts.stream().map(EventLog.Position::time).toList())
                     .truncatedTo(ChronoUnit.SECONDS);
-    return "Retention has removed "
-        + when
-        + ", so the story is partial, and the alerts may differ from those that were raised.";
+    return "Retention has removed " + when + ", so " + PARTIAL;
   }
 
   private static int partitionOf(ReadPlan.KeyRange range, int partitions) {

@@ -1,6 +1,8 @@
 package dev.chunkwatch.streams.replay.source;
 
+import dev.chunkwatch.avro.Displaced;
 import dev.chunkwatch.avro.JobState;
+import dev.chunkwatch.avro.JobTarget;
 import dev.chunkwatch.avro.LogSpan;
 import dev.chunkwatch.schemas.JobId;
 import dev.chunkwatch.schemas.Key;
@@ -13,8 +15,10 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 
@@ -22,8 +26,9 @@ import java.util.stream.Collectors;
  * Which ranges of the event log a replay must read, worked out from the spans in the jobs topic.
  *
  * @param until no later record affects the selection
+ * @param lacksTargets whether some that the job wrote have been forgotten
  */
-record ReadPlan(List<ReadPlan.KeyRange> ranges, Instant until) {
+record ReadPlan(List<ReadPlan.KeyRange> ranges, Instant until, boolean lacksTargets) {
   /**
    * How long before a job a node's or a mount's key is replayed. Their rules forget other jobs
    * sooner than this.
@@ -65,8 +70,8 @@ record ReadPlan(List<ReadPlan.KeyRange> ranges, Instant until) {
               : "no job named '"
                   + JobId.parse(job).name()
                   + "' is known; chunkwatch run prints each job's name";
-      throw new NoHistoryException(
-          log.isIndexBehind() ? unknown + ". " + INDEX_BEHIND_NOTE : unknown);
+      Optional<String> why = log.isIndexBehind() ? Optional.of(INDEX_BEHIND_NOTE) : log.loss();
+      throw new NoHistoryException(unknown + why.map(note -> ". " + note).orElse(""));
     }
     // A running job is read to the end: if it hangs it adds no records, but its time-outs still
     // run.
@@ -82,7 +87,29 @@ record ReadPlan(List<ReadPlan.KeyRange> ranges, Instant until) {
             .orElse(Instant.EPOCH);
     Instant until = running ? END_OF_LOG : last.plus(longestOverride(selection));
     Instant asked = selection.until();
-    return new ReadPlan(ranges(wanted), asked != null && asked.isBefore(until) ? asked : until);
+    return new ReadPlan(
+        ranges(wanted),
+        asked != null && asked.isBefore(until) ? asked : until,
+        lacksTargets(index, all, selection));
+  }
+
+  /** A target that was renamed has its span under the name that it was written by. */
+  private static boolean lacksTargets(
+      Map<String, Object> index, List<IndexedSpan> spans, ReplaySelection selection) {
+    Set<String> known = new HashSet<>();
+    spans.forEach(indexed -> known.add(indexed.key().toString()));
+    for (Object body : index.values()) {
+      if (body instanceof Displaced rename && rename.getTo() != null) {
+        known.add(rename.getTo());
+      }
+    }
+    return index.values().stream()
+        .anyMatch(
+            body ->
+                body instanceof JobTarget target
+                    && target.getWritten()
+                    && !known.contains(target.getTarget())
+                    && selection.covers(Key.parse(target.getTarget())));
   }
 
   /** The targets' spans, and those of their jobs and nodes, which tell how the writers ended. */
