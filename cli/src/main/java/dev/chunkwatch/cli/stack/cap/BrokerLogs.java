@@ -79,7 +79,7 @@ final class BrokerLogs {
     Map<ConfigResource, Collection<AlterConfigOp>> changes = new HashMap<>();
     for (UnifiedLog log : logs.allLogs()) {
       want(changes, log, SEGMENT_BYTES_CONFIG, budget.segmentBytes());
-      want(changes, log, FILE_DELETE_DELAY_MS_CONFIG, 0);
+      want(changes, log, FILE_DELETE_DELAY_MS_CONFIG, budget.deleteDelay().toMillis());
       if (log.config().compact) {
         want(changes, log, MIN_CLEANABLE_DIRTY_RATIO_CONFIG, DIRTY_RATIO);
       } else if (history().contains(log.topicPartition().topic())) {
@@ -166,7 +166,7 @@ final class BrokerLogs {
     return unread;
   }
 
-  /** Deletes each partition's records before an offset, and frees their room at once. */
+  /** Deletes each partition's records before an offset, and has their segments freed. */
   void deleteBefore(Map<TopicPartition, Long> offsets)
       throws ExecutionException, InterruptedException, IOException {
     if (offsets.isEmpty()) {

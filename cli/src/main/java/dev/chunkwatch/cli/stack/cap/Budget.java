@@ -45,9 +45,14 @@ record Budget(long cap) {
     return Duration.ofSeconds(Math.min(15, Math.max(1, cap / 2 / MAX_GROWTH)));
   }
 
+  /** A read that is under way must end before its segment is deleted. */
+  Duration deleteDelay() {
+    return cleanerPause().plusSeconds(1);
+  }
+
   /** Too short for the folder to grow from this size to well over the mark. */
   Duration pauseAt(long size) {
-    long room = Math.max(high() - size, step());
+    long room = Math.max(high() + 2 * step() - size, step());
     return Duration.ofMillis(Math.min(60_000, Math.max(250, room / (MAX_GROWTH / 1000))));
   }
 }

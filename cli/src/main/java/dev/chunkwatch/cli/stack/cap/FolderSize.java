@@ -9,7 +9,7 @@ import java.nio.file.attribute.BasicFileAttributes;
 import java.util.regex.Pattern;
 
 /**
- * The room that a data folder takes on its disk.
+ * The room that a data folder takes on its disk, without what Kafka is about to delete.
  *
  * @param state the part that holds jobs and targets: in Kafka, in the monitor and in the index
  */
@@ -32,6 +32,9 @@ public record FolderSize(long total, long state) {
           @Override
           public FileVisitResult visitFile(Path file, BasicFileAttributes attributes) {
             String name = root.relativize(file).toString();
+            if (name.endsWith(".deleted")) {
+              return FileVisitResult.CONTINUE;
+            }
             long bytes = SPARSE.matcher(name).matches() ? BLOCK : attributes.size();
             long blocks = (bytes + BLOCK - 1) / BLOCK * BLOCK;
             total[0] += blocks;
