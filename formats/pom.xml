@@ -49,7 +49,7 @@
       <artifactId>xz</artifactId>
       <version>1.12</version>
     </dependency>
-    <!-- Credentials, profiles and signatures for S3. The launcher adds them only for an s3:// URL. -->
+    <!-- Credentials and profiles for S3. The launcher adds them only for an s3:// URL. -->
     <dependency>
       <groupId>software.amazon.awssdk</groupId>
       <artifactId>auth</artifactId>

@@ -4,29 +4,20 @@ import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Arrays;
-import java.util.HashMap;
+import java.time.Instant;
 import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
-import software.amazon.awssdk.auth.credentials.AwsCredentialsProvider;
-import software.amazon.awssdk.auth.credentials.DefaultCredentialsProvider;
-import software.amazon.awssdk.http.SdkHttpMethod;
-import software.amazon.awssdk.http.SdkHttpRequest;
-import software.amazon.awssdk.http.auth.aws.signer.AwsV4HttpSigner;
-import software.amazon.awssdk.identity.spi.AwsCredentialsIdentity;
-import software.amazon.awssdk.identity.spi.AwsSessionCredentialsIdentity;
-import software.amazon.awssdk.profiles.ProfileFile;
 
-/** The user's endpoint, region and keys. Amazon's SDK reads the files, finds keys and signs. */
+/** The user's endpoint, region and keys: from the variables, or else from the profile. */
 final class AwsAccount {
   private final Map<String, String> environment;
   private final boolean anonymous;
-  private final String profileName;
-  private final ProfileFile profiles;
+  private final @Nullable AwsKeys givenKeys;
   private final String endpoint;
-  private @Nullable AwsCredentialsProvider provider;
-  private boolean lacksKeys;
+  private final String region;
+  private final RequestSigner signer = new RequestSigner();
+  private @Nullable AwsProfile profile;
 
   /**
    * @throws IllegalArgumentException if a setting is malformed
@@ -34,18 +25,24 @@ final class AwsAccount {
   AwsAccount(Map<String, String> environment, boolean anonymous) {
     this.environment = environment;
     this.anonymous = anonymous;
-    profileName = variable("AWS_PROFILE", "AWS_DEFAULT_PROFILE").orElse("default");
-    ProfileFile.Aggregator files = ProfileFile.aggregator();
-    addFile(files, "AWS_SHARED_CREDENTIALS_FILE", "credentials", ProfileFile.Type.CREDENTIALS);
-    addFile(files, "AWS_CONFIG_FILE", "config", ProfileFile.Type.CONFIGURATION);
-    profiles = files.build();
-    if (!profileName.equals("default") && profiles.profile(profileName).isEmpty()) {
-      throw new IllegalArgumentException("the AWS files have no profile " + profileName);
-    }
+    Optional<String> id = variable("AWS_ACCESS_KEY_ID");
+    Optional<String> secret = variable("AWS_SECRET_ACCESS_KEY");
+    givenKeys =
+        id.isPresent() && secret.isPresent()
+            ? new AwsKeys(id.get(), secret.get(), variable("AWS_SESSION_TOKEN").orElse(""))
+            : null;
+    // The SDK is slow to start, so it is left alone while there is nothing for it to read.
+    Optional<AwsProfile> settings =
+        profileName().isPresent() || credentialsFile().isPresent() || configFile().isPresent()
+            ? Optional.of(profile())
+            : Optional.empty();
+    region =
+        variable("AWS_REGION", "AWS_DEFAULT_REGION")
+            .or(() -> settings.flatMap(AwsProfile::region))
+            .orElse("us-east-1");
     endpoint =
         variable("AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL")
-            .or(this::endpointOfServices)
-            .or(() -> property("endpoint_url"))
+            .or(() -> settings.flatMap(AwsProfile::endpoint))
             .orElse("")
             .replaceFirst("/+$", "");
     if (!endpoint.matches("|https?://[\\w.:\\[\\]-]+(/[\\w./-]*)?")) {
@@ -60,9 +57,7 @@ final class AwsAccount {
   }
 
   String region() {
-    return variable("AWS_REGION", "AWS_DEFAULT_REGION")
-        .or(() -> property("region"))
-        .orElse("us-east-1");
+    return region;
   }
 
   String adviceWhenDenied() {
@@ -70,93 +65,47 @@ final class AwsAccount {
   }
 
   /** The headers that sign a GET request. */
-  Map<String, String> signature(URI url, String region) throws IOException {
+  Map<String, String> signature(URI url, String inRegion) throws IOException {
     if (anonymous) {
       return Map.of();
     }
-    AwsCredentialsIdentity keys = keys();
-    SdkHttpRequest request = SdkHttpRequest.builder().method(SdkHttpMethod.GET).uri(url).build();
-    Map<String, String> headers = new HashMap<>();
-    AwsV4HttpSigner.create()
-        .sign(
-            signing ->
-                signing
-                    .identity(keys)
-                    .request(request)
-                    .putProperty(AwsV4HttpSigner.SERVICE_SIGNING_NAME, "s3")
-                    .putProperty(AwsV4HttpSigner.REGION_NAME, region)
-                    .putProperty(AwsV4HttpSigner.DOUBLE_URL_ENCODE, false)
-                    .putProperty(AwsV4HttpSigner.NORMALIZE_PATH, false))
-        .request()
-        .forEachHeader((name, values) -> headers.put(name, values.get(0)));
-    return headers;
+    AwsKeys keys = givenKeys == null ? profile().keys() : givenKeys;
+    return signer.sign(url, inRegion, keys, Instant.now());
   }
 
-  private AwsCredentialsIdentity keys() throws IOException {
-    Optional<String> id = variable("AWS_ACCESS_KEY_ID");
-    Optional<String> secret = variable("AWS_SECRET_ACCESS_KEY");
-    if (id.isEmpty() || secret.isEmpty()) {
-      return lookUpKeys();
+  private synchronized AwsProfile profile() {
+    if (profile == null) {
+      profile = new AwsProfile(profileName().orElse("default"), credentialsFile(), configFile());
     }
-    Optional<String> token = variable("AWS_SESSION_TOKEN");
-    return token.isPresent()
-        ? AwsSessionCredentialsIdentity.create(id.get(), secret.get(), token.get())
-        : AwsCredentialsIdentity.create(id.get(), secret.get());
+    return profile;
   }
 
-  /** The SDK looks in the profile, then asks for a container's or a cloud machine's role. */
-  private synchronized AwsCredentialsIdentity lookUpKeys() throws IOException {
-    boolean first = provider == null;
-    if (provider == null) {
-      provider =
-          DefaultCredentialsProvider.builder()
-              .profileFile(profiles)
-              .profileName(profileName)
-              .build();
-    }
-    try {
-      if (!lacksKeys) {
-        return provider.resolveCredentials();
-      }
-    } catch (RuntimeException e) {
-      // A search that finds nothing takes seconds, so it is not repeated.
-      lacksKeys = first;
-    }
-    throw new RequestFailure(
-        "no AWS keys were found; set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY or AWS_PROFILE,"
-            + " or give --anonymous",
-        false);
+  private Optional<String> profileName() {
+    return variable("AWS_PROFILE", "AWS_DEFAULT_PROFILE");
   }
 
-  private void addFile(
-      ProfileFile.Aggregator files, String variable, String name, ProfileFile.Type type) {
-    Optional<Path> file =
-        variable(variable)
-            .map(Path::of)
-            .or(() -> variable("HOME").map(home -> Path.of(home, ".aws", name)))
-            .filter(Files::isReadable);
-    try {
-      file.ifPresent(path -> files.addFile(ProfileFile.builder().content(path).type(type).build()));
-    } catch (RuntimeException e) {
-      // The parser's own message can quote a key.
-      throw new IllegalArgumentException(file.orElseThrow() + " is not a valid AWS file");
-    }
+  private Optional<Path> credentialsFile() {
+    return file("AWS_SHARED_CREDENTIALS_FILE", "credentials");
   }
 
-  private Optional<String> endpointOfServices() {
-    return property("services")
-        .flatMap(section -> profiles.getSection("services", section))
-        .flatMap(section -> section.property("s3.endpoint_url"));
+  private Optional<Path> configFile() {
+    return file("AWS_CONFIG_FILE", "config");
   }
 
-  private Optional<String> property(String name) {
-    return profiles.profile(profileName).flatMap(profile -> profile.property(name));
+  private Optional<Path> file(String variable, String name) {
+    return variable(variable)
+        .or(() -> variable("HOME").map(home -> home + "/.aws/" + name))
+        .map(Path::of)
+        .filter(Files::isReadable);
   }
 
   private Optional<String> variable(String... names) {
-    return Arrays.stream(names)
-        .map(name -> environment.getOrDefault(name, "").strip())
-        .filter(value -> !value.isEmpty())
-        .findFirst();
+    for (String name : names) {
+      String value = environment.getOrDefault(name, "").strip();
+      if (!value.isEmpty()) {
+        return Optional.of(value);
+      }
+    }
+    return Optional.empty();
   }
 }

@@ -1,5 +1,6 @@
 package dev.chunkwatch.formats.remote;
 
+import java.util.concurrent.FutureTask;
 import dev.chunkwatch.formats.storage.StorageEntry;
 import java.io.IOException;
 import java.io.InputStream;
@@ -40,24 +41,26 @@ final class Bucket implements ObjectStore {
     return send(key, "", headers);
   }
 
-  /** A policy may permit only reading, or only the keys below a prefix, so both are tried. */
+  /** A policy may permit only reading, or only the keys below a prefix, so both are tried at once. */
   @Override
   public StorageEntry entry(String key) throws IOException {
     BucketFolder folder = new BucketFolder(this, key);
+    FutureTask<Boolean> noKeysBelow = new FutureTask<>(folder::isEmpty);
+    downloads.start(noKeysBelow);
     RemoteObject object;
     try {
       object = key.isEmpty() ? null : RemoteObject.find(this, key);
     } catch (NoSuchFileException e) {
       object = null;
     } catch (RequestFailure e) {
-      if (e.isTemporary() || folder.isEmpty()) {
+      if (e.isTemporary() || Downloads.await(noKeysBelow)) {
         throw e;
       }
       return folder;
     }
     if (object != null && object.size() > 0) {
       return object.asFile();
-    } else if (!folder.isEmpty() || key.isEmpty()) {
+    } else if (!Downloads.await(noKeysBelow) || key.isEmpty()) {
       return folder;
     } else if (object == null) {
       throw new NoSuchFileException(address(key));
@@ -106,10 +109,10 @@ final class Bucket implements ObjectStore {
 
   /** Amazon's certificates do not cover a bucket's name that has a dot. */
   private String base(String inRegion) {
-    String host = "s3." + inRegion + ".amazonaws.com" + (inRegion.startsWith("cn-") ? ".cn" : "");
     if (!account.endpoint().isEmpty()) {
       return account.endpoint() + "/" + name;
     }
+    String host = "s3." + inRegion + ".amazonaws.com" + (inRegion.startsWith("cn-") ? ".cn" : "");
     return HOST_LABEL.matcher(name).matches()
         ? "https://" + name + "." + host
         : "https://" + host + "/" + name;

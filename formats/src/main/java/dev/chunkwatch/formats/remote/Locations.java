@@ -63,8 +63,6 @@ public final class Locations {
           "an S3 URL is s3://BUCKET/KEY; keys belong in the AWS_* variables or files");
     }
     if (account == null) {
-      // The parser starts while the first request is signed and sent.
-      downloads().start(new FutureTask<>(ListingPage::prepare, true));
       account = new AwsAccount(environment, anonymous);
     }
     AwsAccount signer = account;
