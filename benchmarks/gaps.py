@@ -106,7 +106,8 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as temporary:
             require_only_numbers_searched(Path(temporary), case)
             folder = (options.data or Path(temporary)).resolve()
-            steps = options.mib // 8 if case == "gzip" else options.mib
+            # Python would take too long to compress more.
+            steps = options.mib // 4 if case == "gzip" else options.mib
             compare(case, twins(folder, case, [CASES[case][1]] * steps), options.rounds)
 
 

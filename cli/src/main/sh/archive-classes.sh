@@ -55,7 +55,7 @@ learn() {
 
 archive_verify() {
   local sample=$work/sample
-  for codec in blosc gzip zstd; do
+  for codec in blosc gzip; do
     mkdir -p "$sample/$codec/c"
     echo "a chunk that does not decode" >"$sample/$codec/c/0"
     cat >"$sample/$codec/zarr.json" <<JSON
@@ -64,7 +64,7 @@ archive_verify() {
  "chunk_key_encoding": "default", "codecs": ["bytes", "$codec"]}
 JSON
   done
-  cp "$dist"/libexec/samples/* "$sample"
+  cp -r "$dist"/libexec/{samples/*,sample.zarr} "$sample"
   printf '\211HDF\r\n\032\n%0100d' 0 >"$sample/file"
   rm -f "$dist"/lib/{verify,s3}.jsa
   : >"$work/loaded"

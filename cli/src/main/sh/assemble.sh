@@ -17,6 +17,9 @@ place "$(dirname "$0")/find-java.sh" "$dist/libexec/find-java.sh"
 for file in "$(dirname "$0")"/../samples/*.{nc,h5}; do
   place "$file" "$dist/libexec/samples/${file##*/}"
 done
+for file in "$(dirname "$0")"/../samples/store.zarr/*; do
+  place "$file" "$dist/libexec/sample.zarr/${file##*/}"
+done
 
 if [[ -d $libexec ]]; then
   while IFS= read -r -d '' file; do

@@ -1,5 +1,6 @@
 package dev.chunkwatch.cli.verify;
 
+import dev.chunkwatch.cli.process.Jvm;
 import dev.chunkwatch.cli.terminal.Refusal;
 import dev.chunkwatch.cli.terminal.Terminal;
 import dev.chunkwatch.formats.Depth;
@@ -135,6 +136,9 @@ public final class VerifyCommand implements Callable<Integer> {
             .withAllowGaps(allowGaps);
     requireOneOutput();
     Verifier verifier = new Verifier(limits());
+    if (paths.stream().anyMatch(Locations::isUrl) && !Jvm.areTasksScarce()) {
+      WarmUp.start(verifier);
+    }
     Terminal errors = Terminal.standardError();
     VerifyTargets targets =
         new VerifyTargets(places(errors), manifestToCompare != null || manifestToWrite != null);

@@ -103,12 +103,19 @@ final class BloscBlocks {
     for (int i = 0; i < streams; i++) {
       ByteBuffer stream = chunk.slice(at + Integer.BYTES, chunk.getInt(at));
       at += Integer.BYTES + stream.limit();
-      try (ScratchBuffers scope = ScratchBuffers.open()) {
-        ByteBuffer plain = stream.limit() == length ? stream : codec.decode(stream, length).bytes();
-        if (plain.remaining() != length) {
-          return false;
+      int end = out.position() + length;
+      if (stream.limit() == length) {
+        out.put(stream);
+      } else if (codec.equals(Decompressor.LZ4_BLOCK)) {
+        // It is so fast that a copy would show.
+        Lz4.blockInto(stream, out, length);
+      } else {
+        try (ScratchBuffers scope = ScratchBuffers.open()) {
+          out.put(codec.decode(stream, length).bytes());
         }
-        out.put(plain);
+      }
+      if (out.position() != end) {
+        return false;
       }
     }
     return true;

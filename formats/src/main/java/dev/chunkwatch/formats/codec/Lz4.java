@@ -15,12 +15,19 @@ final class Lz4 {
 
   /** LZ4 does not tell output past the limit from other damage. */
   static Decoded block(ByteBuffer stored, int limit) throws Defect {
-    byte[] out = ScratchBuffers.take(limit);
+    ByteBuffer out = ByteBuffer.wrap(ScratchBuffers.take(limit), 0, limit);
+    blockInto(stored, out, limit);
+    return new Decoded(out.flip(), false);
+  }
+
+  /** Adds at most {@code limit} bytes to {@code out}, which has room for them. */
+  static void blockInto(ByteBuffer stored, ByteBuffer out, int limit) throws Defect {
     try {
-      int start = stored.arrayOffset() + stored.position();
+      int from = stored.arrayOffset() + stored.position();
+      int to = out.arrayOffset() + out.position();
       int produced =
-          DECOMPRESSOR.decompress(stored.array(), start, stored.remaining(), out, 0, limit);
-      return new Decoded(ByteBuffer.wrap(out, 0, produced), false);
+          DECOMPRESSOR.decompress(stored.array(), from, stored.remaining(), out.array(), to, limit);
+      out.position(out.position() + produced);
     } catch (LZ4Exception e) {
       throw DecodeErrors.undecodable("LZ4", "it is corrupt or cut short");
     }

@@ -5,8 +5,8 @@ import com.github.luben.zstd.ZstdDecompressCtx;
 import com.github.luben.zstd.ZstdException;
 import dev.chunkwatch.formats.check.Defect;
 import java.nio.ByteBuffer;
-import java.util.Deque;
-import java.util.concurrent.ConcurrentLinkedDeque;
+import java.util.concurrent.atomic.AtomicReferenceArray;
+import org.jspecify.annotations.Nullable;
 
 /** Zstandard (RFC 8878): any number of frames, each with or without a size and a checksum. */
 final class Zstandard {
@@ -14,8 +14,17 @@ final class Zstandard {
   private static final int DESCRIPTOR = 4;
   private static final int HAS_CHECKSUM = 0x04;
 
-  /** Contexts hold native memory that no collector frees, so they outlive threads here. */
-  private static final Deque<ZstdDecompressCtx> IDLE = new ConcurrentLinkedDeque<>();
+  private static final int SLOTS = 32;
+
+  /** Keeps each slot in a cache line of its own. */
+  private static final int SLOT_SPACING = 16;
+
+  /**
+   * Contexts hold native memory that no collector frees, so they outlive threads here. A thread
+   * always uses the same slot, so that a context's tables stay in one core's cache.
+   */
+  private static final AtomicReferenceArray<@Nullable ZstdDecompressCtx> IDLE =
+      new AtomicReferenceArray<>(SLOTS * SLOT_SPACING);
 
   private Zstandard() {}
 
@@ -26,7 +35,8 @@ final class Zstandard {
     byte[] in = stored.array();
     int start = stored.arrayOffset() + stored.position();
     byte[] out = ScratchBuffers.take(limit);
-    ZstdDecompressCtx context = IDLE.poll();
+    int slot = (int) (Thread.currentThread().getId() % SLOTS) * SLOT_SPACING;
+    ZstdDecompressCtx context = IDLE.getAndSet(slot, null);
     if (context == null) {
       context = new ZstdDecompressCtx();
     }
@@ -43,7 +53,9 @@ final class Zstandard {
       }
       throw DecodeErrors.undecodable("zstd", e.getMessage());
     } finally {
-      IDLE.push(context);
+      if (!IDLE.compareAndSet(slot, null, context)) {
+        context.close();
+      }
     }
   }
 

@@ -20,7 +20,11 @@ final class Boxes {
   private Boxes() {}
 
   static List<Range> whole(List<Long> shape) {
-    return shape.stream().map(length -> new Range(0, length)).toList();
+    List<Range> box = new ArrayList<>();
+    for (long length : shape) {
+      box.add(new Range(0, length));
+    }
+    return box;
   }
 
   static List<Range> with(List<Range> box, int axis, Range range) {

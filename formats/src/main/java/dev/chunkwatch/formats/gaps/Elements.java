@@ -10,6 +10,11 @@ final class Elements {
   /** Shuffled elements are compared so many at a time, as only one of their bytes may differ. */
   private static final int WINDOW = 1024;
 
+  /**
+   * Java compares with vector instructions only after some hundred calls, however long they are.
+   */
+  private static final int COMPARED_BYTES = 2048;
+
   private final ElementType type;
   private final byte[] bytes;
   private final int start;
@@ -42,17 +47,24 @@ final class Elements {
 
   /** An element, with its first byte lowest. Of a record, it only tells whether all are zero. */
   private long at(int offset) {
-    int first = offset;
-    int step = 1;
-    if (inPlanes) {
-      int block = blockOf(offset);
-      first = block + (offset - block) / size;
-      step = lengthOf(block) / size;
+    if (!plain) {
+      return shuffledAt(offset);
     }
     long bits = 0;
+    // A shift wraps around, so the bytes of a longer element fall on each other.
     for (int i = 0; i < size; i++) {
-      int next = plain || inPlanes ? bytes[start + first + i * step] : byteAt(offset + i);
-      // A shift wraps around, so the bytes of a longer element fall on each other.
+      bits |= (bytes[start + offset + i] & 0xffL) << (Byte.SIZE * i);
+    }
+    return bits;
+  }
+
+  private long shuffledAt(int offset) {
+    int block = blockOf(offset);
+    int first = block + (offset - block) / size;
+    int step = lengthOf(block) / size;
+    long bits = 0;
+    for (int i = 0; i < size; i++) {
+      int next = inPlanes ? bytes[start + first + i * step] : byteAt(offset + i);
       bits |= (next & 0xffL) << (Byte.SIZE * i);
     }
     return bits;
@@ -113,10 +125,15 @@ final class Elements {
 
   /** How many of {@code count} bytes repeat the first {@code period}, which are counted too. */
   private int repeatingBytes(int offset, int count, int period) {
-    int from = start + offset;
-    int differs =
-        Arrays.mismatch(bytes, from, from + count - period, bytes, from + period, from + count);
-    return differs < 0 ? count : differs + period;
+    for (int done = 0; done < count - period; done += COMPARED_BYTES) {
+      int from = start + offset + done;
+      int to = from + Math.min(COMPARED_BYTES, count - period - done);
+      int differs = Arrays.mismatch(bytes, from, to, bytes, from + period, to + period);
+      if (differs >= 0) {
+        return done + differs + period;
+      }
+    }
+    return count;
   }
 
   private int byteAt(int offset) {

@@ -49,11 +49,15 @@ public final class GapSearch {
 
   /** Returns what takes the array's values. */
   public ValueSink watch(Field field) {
-    double elements =
-        field.shape().stream().mapToDouble(n -> Math.max(1, n)).reduce(1, (a, b) -> a * b);
+    double elements = 1;
+    boolean negative = false;
+    for (long length : field.shape()) {
+      elements *= (double) Math.max(1, length);
+      negative |= length < 0;
+    }
     if (tables
         || field.shape().isEmpty()
-        || field.shape().stream().anyMatch(length -> length < 0)
+        || negative
         || (field.type().isRecord() && field.role() != Field.Role.DATA)
         || elements > MAX_ELEMENTS
         || profiles.size() + coordinates.size() >= MAX_ARRAYS) {
@@ -96,12 +100,21 @@ public final class GapSearch {
   /** Once all chunks are checked, gives each gap and the box of the chunk grid that it touches. */
   public void report(Outcome outcome, BiConsumer<Finding, List<Range>> found) {
     List<Profile> all = tables ? List.of() : List.copyOf(profiles.values());
-    all.forEach(Profile::finish);
+    List<Profile> suspects = new ArrayList<>();
+    for (Profile profile : all) {
+      profile.finish();
+      if (isSuspect(profile)) {
+        suspects.add(profile);
+      }
+    }
+    if (suspects.isEmpty()) {
+      return;
+    }
     Map<String, List<Profile>> holding = new HashMap<>();
     all.stream()
         .filter(Profile::holdsData)
         .forEach(one -> holding.computeIfAbsent(family(one), id -> new ArrayList<>()).add(one));
-    for (Profile profile : all) {
+    for (Profile profile : suspects) {
       List<Profile> siblings =
           holding.getOrDefault(family(profile), List.of()).stream()
               .filter(other -> !other.equals(profile))
@@ -116,13 +129,24 @@ public final class GapSearch {
     }
   }
 
+  /** Most arrays are seen at once to have no gap, and then no rule is loaded. */
+  private boolean isSuspect(Profile profile) {
+    return !profile.holdsData()
+        || profile.length() < fullLength(profile)
+        || (profile.blankElements() > 0 && !profile.isBlankOnlyUnderMask());
+  }
+
+  /** The steps of the longest array along the same unlimited dimension, or else its own. */
+  private long fullLength(Profile profile) {
+    Field.Dimension steps = steps(profile).orElse(null);
+    return steps != null && steps.unlimited()
+        ? unlimitedLengths.getOrDefault(steps.id(), profile.length())
+        : profile.length();
+  }
+
   private List<Gap> gaps(Profile profile, List<Profile> siblings, boolean anyData) {
     Field field = profile.field();
-    long length =
-        steps(profile)
-            .filter(Field.Dimension::unlimited)
-            .map(steps -> unlimitedLengths.get(steps.id()))
-            .orElse(profile.length());
+    long length = fullLength(profile);
     List<Range> whole =
         Boxes.with(Boxes.whole(field.shape()), profile.axis(), new Range(0, length));
     if (!profile.holdsData() && !profile.hasStoredZeros()) {

@@ -8,7 +8,7 @@ import dev.chunkwatch.formats.check.Finding.Range;
  */
 final class Levels {
   /** Fewer places than these say nothing of a step. */
-  private static final int MIN_PLACES = 8;
+  static final int MIN_PLACES = 8;
 
   /** The steps beside a stretch by which its side is judged. */
   private static final int REACH = 3;

@@ -21,6 +21,9 @@ final class PieceScan {
 
   private static final int ELEMENTS_PER_LEVEL_PLACE = 1024;
 
+  /** A step's tiles share so many places, but each keeps enough to tell a level by itself. */
+  private static final int SHARED_LEVEL_PLACES = 64;
+
   /** In a larger step, a few places are tried before all are. */
   private static final int MAX_UNPROBED = 256;
 
@@ -45,6 +48,7 @@ final class PieceScan {
   private int rank;
   private final List<Range> blankSteps = new ArrayList<>(0);
   private final List<Range> maskedSteps = new ArrayList<>(0);
+  private int blankCount;
   private boolean sawZero;
   private boolean sawFill;
 
@@ -166,8 +170,9 @@ final class PieceScan {
 
   private void found(int first, int stop, Blank blank) {
     (blank == Blank.MASKED_ZERO ? maskedSteps : blankSteps).add(new Range(first, stop));
+    blankCount += blank == Blank.MASKED_ZERO ? 0 : stop - first;
     Range along = new Range(steps.start() + first, steps.start() + stop);
-    profile.blank(Boxes.with(piece.region(), profile.axis(), along), blank);
+    profile.blank(piece, along, stepElements, blank);
   }
 
   /** Reads the same places at each step. A small array gets more than its size would give it. */
@@ -178,9 +183,11 @@ final class PieceScan {
     if (places == 0 || !profile.levels().isKept()) {
       return;
     }
-    int[] offsets = new int[places];
+    long tiles = profile.stepElements() / stepElements;
+    places = (int) Math.min(places, Math.max(Levels.MIN_PLACES, SHARED_LEVEL_PLACES / tiles));
+    int[] offsets = new int[blankCount == count ? 0 : places];
     long tile = tileKey();
-    for (int i = 0; i < places; i++) {
+    for (int i = 0; i < offsets.length; i++) {
       offsets[i] = offsetOf((int) spread(tile + i, stepElements));
     }
     for (int step = 0; step < count; step++) {
@@ -198,10 +205,7 @@ final class PieceScan {
   }
 
   private void sample(int count) {
-    long left = count;
-    for (Range blank : blankSteps) {
-      left -= blank.stop() - blank.start();
-    }
+    long left = (long) count - blankCount;
     long total = left * stepElements;
     if (total == 0) {
       return;
@@ -231,7 +235,9 @@ final class PieceScan {
     if (!maskedSteps.isEmpty()) {
       profile.maskedZeros().add(masked);
     }
-    profile.mask().add(tile, fills, values);
+    if (!profile.isSeries()) {
+      profile.mask().add(tile, fills, values);
+    }
   }
 
   private boolean isMasked(long step) {

@@ -12,8 +12,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.stream.DoubleStream;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -36,6 +34,7 @@ final class Profile implements ValueSink {
 
   private final Field field;
   private final int axis;
+  private final long length;
   private final long stepElements;
   private final boolean series;
   private final double[] missing;
@@ -62,23 +61,22 @@ final class Profile implements ValueSink {
     this.field = field;
     this.room = room;
     this.axis = stepAxis(field);
+    this.length = field.shape().get(axis);
     this.stepElements = Boxes.volume(Boxes.with(Boxes.whole(field.shape()), axis, ONE_STEP));
     boolean table = field.dimensions().isEmpty() && field.shape().size() == 2;
     this.series = stepElements < (table ? MIN_UNNAMED_ROW : MIN_GRID);
-    boolean measured = !series && !field.type().isRecord() && length() <= maxLevels;
-    this.levels = new Levels(measured ? (int) length() : 0);
+    boolean measured = !series && !field.type().isRecord() && length <= maxLevels;
+    this.levels = new Levels(measured ? (int) length : 0);
     boolean single = field.type().isFloat() && field.type().size() == Float.BYTES;
-    this.missing =
-        DoubleStream.concat(
-                field.missing().stream().mapToDouble(value -> value),
-                DoubleStream.of(field.unwritten(), NETCDF_FILL))
-            .map(value -> single ? (float) value : value)
-            .toArray();
+    List<Double> fills = new ArrayList<>(List.of(field.unwritten(), NETCDF_FILL));
+    fills.addAll(field.missing());
+    this.missing = new double[fills.size()];
+    for (int i = 0; i < missing.length; i++) {
+      missing[i] = single ? fills.get(i).floatValue() : fills.get(i);
+    }
   }
 
   private static int stepAxis(Field field) {
-    int[] longer =
-        IntStream.range(0, field.shape().size()).filter(i -> field.shape().get(i) != 1).toArray();
     for (int i = 0; i < field.dimensions().size(); i++) {
       Field.Dimension dimension = field.dimensions().get(i);
       if (field.shape().get(i) != 1
@@ -86,7 +84,12 @@ final class Profile implements ValueSink {
         return i;
       }
     }
-    return longer.length == 0 ? 0 : longer[0];
+    for (int i = 0; i < field.shape().size(); i++) {
+      if (field.shape().get(i) != 1) {
+        return i;
+      }
+    }
+    return 0;
   }
 
   @Override
@@ -96,17 +99,18 @@ final class Profile implements ValueSink {
 
   @Override
   public synchronized void absent(List<Range> region, List<Long> tile) {
-    count(region, Blank.ABSENT);
-    if (!isWholeSteps(region)) {
+    long elements = Boxes.volume(Boxes.with(region, axis, ONE_STEP));
+    count(region.get(axis), elements, Blank.ABSENT);
+    if (elements != stepElements && Boxes.length(region.get(axis)) > 0) {
       cutIntoTiles(new ArrayList<>(region), region, tile, 0);
     }
   }
 
-  /** A box of one stored piece. */
-  synchronized void blank(List<Range> region, Blank blank) {
-    count(region, blank);
-    if (!isWholeSteps(region)) {
-      addTile(region, blank);
+  /** Some steps of a stored piece, which has so many elements at each. */
+  synchronized void blank(Piece piece, Range along, long elements, Blank blank) {
+    count(along, elements, blank);
+    if (elements != stepElements) {
+      addTile(piece.region(), along, blank);
     }
   }
 
@@ -148,17 +152,13 @@ final class Profile implements ValueSink {
     return Double.isNaN(value) ? Blank.FILL : null;
   }
 
-  private boolean isWholeSteps(List<Range> region) {
-    return Boxes.volume(region) == stepElements * Boxes.length(region.get(axis));
-  }
-
-  private void count(List<Range> region, Blank blank) {
-    blankElements += Boxes.volume(region);
-    maskedElements += blank == Blank.MASKED_ZERO ? Boxes.volume(region) : 0;
+  private void count(Range along, long elements, Blank blank) {
+    long volume = elements * Boxes.length(along);
+    blankElements += volume;
+    maskedElements += blank == Blank.MASKED_ZERO ? volume : 0;
     storedZeros |= blank == Blank.ZERO;
     if (stepsKept) {
-      long elements = Boxes.volume(Boxes.with(region, axis, ONE_STEP));
-      int grown = steps.add(region.get(axis), blank, elements);
+      int grown = steps.add(along, blank, elements);
       if (room.addAndGet(-grown) < 0 || steps.size() > MAX_ENTRIES) {
         room.addAndGet(steps.size());
         steps = new Tally();
@@ -170,7 +170,7 @@ final class Profile implements ValueSink {
 
   private void cutIntoTiles(List<Range> box, List<Range> region, List<Long> tile, int dimension) {
     if (dimension == box.size()) {
-      addTile(box, Blank.ABSENT);
+      addTile(box, box.get(axis), Blank.ABSENT);
       return;
     }
     Range range = region.get(dimension);
@@ -183,10 +183,15 @@ final class Profile implements ValueSink {
     }
   }
 
-  private void addTile(List<Range> region, Blank blank) {
+  private void addTile(List<Range> region, Range along, Blank blank) {
     if (tilesKept) {
-      Tally tile = tiles.computeIfAbsent(Boxes.with(region, axis, ONE_STEP), key -> new Tally());
-      int grown = tile.add(region.get(axis), blank, 1);
+      List<Range> key = Boxes.with(region, axis, ONE_STEP);
+      Tally tile = tiles.get(key);
+      if (tile == null) {
+        tile = new Tally();
+        tiles.put(key, tile);
+      }
+      int grown = tile.add(along, blank, 1);
       tileEntries += grown;
       if (room.addAndGet(-grown) < 0 || tileEntries > MAX_ENTRIES) {
         forgetTiles();
@@ -210,7 +215,7 @@ final class Profile implements ValueSink {
   }
 
   long length() {
-    return field.shape().get(axis);
+    return length;
   }
 
   long stepElements() {
@@ -218,7 +223,7 @@ final class Profile implements ValueSink {
   }
 
   long elements() {
-    return stepElements * length();
+    return stepElements * length;
   }
 
   /** Whether a step is only a few numbers. */
@@ -258,6 +263,16 @@ final class Profile implements ValueSink {
 
   boolean holdsData() {
     return blankElements() < elements();
+  }
+
+  /** Whether its only blanks are tiles that hold stored fill at every step, as under a coast. */
+  boolean isBlankOnlyUnderMask() {
+    for (Tally tile : tiles.values()) {
+      if (!tile.isSteadyFill(length)) {
+        return false;
+      }
+    }
+    return tilesKept && steps.isSteadyFill(length);
   }
 
   /** The steps that are blank throughout. */

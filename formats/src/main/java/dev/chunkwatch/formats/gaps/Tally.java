@@ -5,19 +5,23 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.EnumSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
-import java.util.TreeMap;
 
 /**
  * How many elements are blank at each step. It keeps only the steps at which that changes, so a
  * mask takes no room however long it lasts, and the order of the additions does not matter.
  */
 final class Tally {
-  private static final List<Blank> BLANKS = List.of(Blank.values());
-  private static final long[] NO_CHANGE = new long[BLANKS.size()];
+  private static final Blank[] BLANKS = Blank.values();
+  private static final int KINDS = BLANKS.length;
 
-  private final Map<Long, long[]> changes = new TreeMap<>();
+  /** In order. Most additions come near the end, where an array is cheaper than a tree. */
+  private long[] steps = new long[2];
+
+  /** For each of the steps, the change in each kind of blank. */
+  private long[] changes = new long[steps.length * KINDS];
+
+  private int size;
 
   /** Steps that are blank in these ways. */
   record Run(Range steps, Set<Blank> blanks) {
@@ -31,30 +35,44 @@ final class Tally {
   }
 
   /** Returns by how many entries the tally grew. */
-  int add(Range steps, Blank blank, long elements) {
-    int before = changes.size();
-    change(steps.start(), blank, elements);
-    change(steps.stop(), blank, -elements);
-    return changes.size() - before;
+  int add(Range range, Blank blank, long elements) {
+    int before = size;
+    change(range.start(), blank, elements);
+    change(range.stop(), blank, -elements);
+    return size - before;
   }
 
   int size() {
-    return changes.size();
+    return size;
+  }
+
+  /** Whether it counts the same fill, and no other blank, at each of so many steps. */
+  boolean isSteadyFill(long length) {
+    for (Blank blank : BLANKS) {
+      if (blank != Blank.FILL && changes[slot(0, blank)] != 0) {
+        return false;
+      }
+    }
+    return size == 2 && steps[0] == 0 && steps[1] == length;
   }
 
   /** The longest runs of steps in each of which so many elements are blank. */
   List<Run> runsOf(long elements) {
     List<Run> runs = new ArrayList<>();
-    long[] counts = new long[BLANKS.size()];
+    long[] counts = new long[KINDS];
     Set<Blank> blanks = EnumSet.noneOf(Blank.class);
+    long all = 0;
     long start = 0;
-    for (Map.Entry<Long, long[]> change : changes.entrySet()) {
-      Arrays.setAll(counts, i -> counts[i] + change.getValue()[i]);
-      if (Arrays.stream(counts).sum() == elements) {
-        start = blanks.isEmpty() ? change.getKey() : start;
-        BLANKS.stream().filter(blank -> counts[BLANKS.indexOf(blank)] > 0).forEach(blanks::add);
+    for (int entry = 0; entry < size; entry++) {
+      for (Blank blank : BLANKS) {
+        counts[slot(0, blank)] += changes[slot(entry, blank)];
+        all += changes[slot(entry, blank)];
+      }
+      if (all == elements) {
+        start = blanks.isEmpty() ? steps[entry] : start;
+        Arrays.stream(BLANKS).filter(blank -> counts[slot(0, blank)] > 0).forEach(blanks::add);
       } else if (!blanks.isEmpty()) {
-        runs.add(new Run(new Range(start, change.getKey()), EnumSet.copyOf(blanks)));
+        runs.add(new Run(new Range(start, steps[entry]), EnumSet.copyOf(blanks)));
         blanks.clear();
       }
     }
@@ -67,12 +85,12 @@ final class Tally {
     long all = 0;
     long counted = 0;
     long start = 0;
-    for (Map.Entry<Long, long[]> change : changes.entrySet()) {
-      total += all < elements ? counted * (change.getKey() - start) : 0;
-      start = change.getKey();
-      for (int i = 0; i < BLANKS.size(); i++) {
-        all += change.getValue()[i];
-        counted += kinds.contains(BLANKS.get(i)) ? change.getValue()[i] : 0;
+    for (int entry = 0; entry < size; entry++) {
+      total += all < elements ? counted * (steps[entry] - start) : 0;
+      start = steps[entry];
+      for (Blank blank : BLANKS) {
+        all += changes[slot(entry, blank)];
+        counted += kinds.contains(blank) ? changes[slot(entry, blank)] : 0;
       }
     }
     return total;
@@ -80,15 +98,46 @@ final class Tally {
 
   /** Takes the elements that are blank in this way for data. */
   void forget(Blank blank) {
-    changes.values().forEach(change -> change[BLANKS.indexOf(blank)] = 0);
-    changes.values().removeIf(change -> Arrays.equals(change, NO_CHANGE));
+    for (int entry = size - 1; entry >= 0; entry--) {
+      changes[slot(entry, blank)] = 0;
+      removeIfUnchanged(entry);
+    }
   }
 
   private void change(long step, Blank blank, long by) {
-    long[] change = changes.computeIfAbsent(step, key -> new long[BLANKS.size()]);
-    change[BLANKS.indexOf(blank)] += by;
-    if (Arrays.equals(change, NO_CHANGE)) {
-      changes.remove(step);
+    int entry = Arrays.binarySearch(steps, 0, size, step);
+    if (entry < 0) {
+      entry = -entry - 1;
+      if (size == steps.length) {
+        steps = Arrays.copyOf(steps, 2 * size);
+        changes = Arrays.copyOf(changes, 2 * size * KINDS);
+      }
+      moveTail(entry, entry + 1);
+      steps[entry] = step;
+      Arrays.fill(changes, entry * KINDS, (entry + 1) * KINDS, 0);
     }
+    changes[slot(entry, blank)] += by;
+    removeIfUnchanged(entry);
+  }
+
+  private void removeIfUnchanged(int entry) {
+    for (int i = entry * KINDS; i < (entry + 1) * KINDS; i++) {
+      if (changes[i] != 0) {
+        return;
+      }
+    }
+    moveTail(entry + 1, entry);
+  }
+
+  /** Moves the entries from one index on to another. */
+  private void moveTail(int from, int to) {
+    System.arraycopy(steps, from, steps, to, size - from);
+    System.arraycopy(changes, from * KINDS, changes, to * KINDS, (size - from) * KINDS);
+    size += to - from;
+  }
+
+  @SuppressWarnings("EnumOrdinal") // It is never stored.
+  private static int slot(int entry, Blank blank) {
+    return entry * KINDS + blank.ordinal();
   }
 }

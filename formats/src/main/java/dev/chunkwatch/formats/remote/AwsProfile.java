@@ -53,7 +53,8 @@ final class AwsProfile {
       if (!lacksKeys) {
         AwsCredentials found = provider.resolveCredentials();
         String token = found instanceof AwsSessionCredentials session ? session.sessionToken() : "";
-        return new AwsKeys(found.accessKeyId().strip(), found.secretAccessKey().strip(), token.strip());
+        return new AwsKeys(
+            found.accessKeyId().strip(), found.secretAccessKey().strip(), token.strip());
       }
     } catch (RuntimeException e) {
       // A search that finds nothing takes seconds, so it is not repeated.

@@ -1,6 +1,5 @@
 package dev.chunkwatch.formats.remote;
 
-import java.util.concurrent.FutureTask;
 import dev.chunkwatch.formats.storage.StorageEntry;
 import java.io.IOException;
 import java.io.InputStream;
@@ -8,6 +7,7 @@ import java.net.URI;
 import java.nio.file.NoSuchFileException;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.concurrent.FutureTask;
 import java.util.regex.Pattern;
 
 /** A bucket of S3, or of a server that speaks its protocol. */
@@ -41,7 +41,9 @@ final class Bucket implements ObjectStore {
     return send(key, "", headers);
   }
 
-  /** A policy may permit only reading, or only the keys below a prefix, so both are tried at once. */
+  /**
+   * A policy may permit only reading, or only the keys below a prefix, so both are tried at once.
+   */
   @Override
   public StorageEntry entry(String key) throws IOException {
     BucketFolder folder = new BucketFolder(this, key);

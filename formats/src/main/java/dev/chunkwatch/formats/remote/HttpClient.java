@@ -5,6 +5,7 @@ import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.net.HttpURLConnection;
 import java.net.URI;
+import java.net.URL;
 import java.nio.file.NoSuchFileException;
 import java.time.Duration;
 import java.util.Map;
@@ -43,6 +44,11 @@ final class HttpClient {
     this.proxies = proxies;
     // The JDK would keep only five connections to a server open.
     System.getProperties().putIfAbsent("http.maxConnections", String.valueOf(2 * CONNECTIONS));
+  }
+
+  /** Before its first URL, Java searches every jar for a handler of such URLs. Nothing is sent. */
+  static URL findUrlHandler() throws IOException {
+    return URI.create("http://localhost").toURL();
   }
 
   /** Follows no redirect. */

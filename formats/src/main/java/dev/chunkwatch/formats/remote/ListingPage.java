@@ -1,6 +1,5 @@
 package dev.chunkwatch.formats.remote;
 
-import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.URLDecoder;
@@ -10,13 +9,7 @@ import java.time.Instant;
 import java.time.LocalDateTime;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
-import javax.xml.stream.XMLInputFactory;
-import javax.xml.stream.XMLStreamConstants;
-import javax.xml.stream.XMLStreamException;
-import javax.xml.stream.XMLStreamReader;
 
 /**
  * One answer to S3's ListObjectsV2. A page can be short or empty and still not be the last.
@@ -29,7 +22,8 @@ record ListingPage(List<Listing.Item> items, String next) {
   /** Anything but a whole listing fails, since a key that is left out would pass for absent. */
   static ListingPage parse(InputStream body, String prefix) throws IOException {
     try {
-      return read(XmlElement.parse(new String(body.readAllBytes(), StandardCharsets.UTF_8)), prefix);
+      return read(
+          XmlElement.parse(new String(body.readAllBytes(), StandardCharsets.UTF_8)), prefix);
     } catch (IllegalArgumentException | DateTimeException e) {
       throw malformed();
     }

@@ -74,6 +74,7 @@ public final class Locations {
   private Downloads downloads() {
     if (downloads == null) {
       downloads = new Downloads(new HttpClient(new Proxies(environment)));
+      downloads.start(new FutureTask<>(HttpClient::findUrlHandler));
     }
     return downloads;
   }

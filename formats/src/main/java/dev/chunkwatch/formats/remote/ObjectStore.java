@@ -1,10 +1,9 @@
 package dev.chunkwatch.formats.remote;
 
-import java.util.HexFormat;
 import dev.chunkwatch.formats.storage.StorageEntry;
 import java.io.IOException;
-import java.net.URLEncoder;
 import java.nio.charset.StandardCharsets;
+import java.util.HexFormat;
 import java.util.Map;
 
 /** A bucket or a web server: objects under keys, in which a slash parts the folders. */

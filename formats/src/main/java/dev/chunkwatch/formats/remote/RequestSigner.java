@@ -21,6 +21,7 @@ import org.jspecify.annotations.Nullable;
 final class RequestSigner {
   private static final String ALGORITHM = "AWS4-HMAC-SHA256";
   private static final int HASH_BLOCK_BYTES = 64;
+  private static final MessageDigest UNUSED_HASH = findSha256();
   private static final String EMPTY_BODY_HASH = hex(sha256().digest());
 
   /** The key that a secret gives for one day and region. */
@@ -45,14 +46,17 @@ final class RequestSigner {
       headers.put("x-amz-security-token", keys.sessionToken());
     }
     String names = String.join(";", headers.keySet());
-    StringBuilder request = new StringBuilder("GET\n" + url.getRawPath() + "\n" + query(url) + "\n");
+    StringBuilder request =
+        new StringBuilder("GET\n" + url.getRawPath() + "\n" + query(url) + "\n");
     for (Map.Entry<String, String> header : headers.entrySet()) {
       request.append(header.getKey()).append(':').append(header.getValue()).append('\n');
     }
     request.append('\n').append(names).append('\n').append(EMPTY_BODY_HASH);
     String requestHash = hex(sha256().digest(request.toString().getBytes(UTF_8)));
     byte[] signature =
-        hmac(signingKey(keys.secret(), scope), String.join("\n", ALGORITHM, time, scope, requestHash));
+        hmac(
+            signingKey(keys.secret(), scope),
+            String.join("\n", ALGORITHM, time, scope, requestHash));
     String credential = ALGORITHM + " Credential=" + keys.id() + "/" + scope;
     headers.put(
         "Authorization", credential + ", SignedHeaders=" + names + ", Signature=" + hex(signature));
@@ -115,7 +119,16 @@ final class RequestSigner {
     return block;
   }
 
+  /** A copy is made much faster than a provider's new one. */
   private static MessageDigest sha256() {
+    try {
+      return (MessageDigest) UNUSED_HASH.clone();
+    } catch (CloneNotSupportedException e) {
+      return findSha256();
+    }
+  }
+
+  private static MessageDigest findSha256() {
     try {
       return MessageDigest.getInstance("SHA-256");
     } catch (NoSuchAlgorithmException e) {

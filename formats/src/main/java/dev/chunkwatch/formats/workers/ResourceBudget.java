@@ -11,6 +11,9 @@ import java.util.concurrent.TimeUnit;
 public final class ResourceBudget {
   private static final int KIB = 1024;
 
+  /** Each thread may take so much unasked, or all would meet at one counter for each tiny chunk. */
+  private static final int MAX_UNCOUNTED_BYTES = 32 * KIB;
+
   private final ResourceLimits limits;
   private final Semaphore turns;
   private final Semaphore memoryKib;
@@ -39,11 +42,15 @@ public final class ResourceBudget {
 
   /** Waits for memory. Only the holder of a turn may, and it keeps that turn until it frees it. */
   void reserve(long bytes) {
-    acquire(memoryKib, kib(bytes));
+    if (bytes > MAX_UNCOUNTED_BYTES) {
+      acquire(memoryKib, kib(bytes));
+    }
   }
 
   void free(long bytes) {
-    memoryKib.release(kib(bytes));
+    if (bytes > MAX_UNCOUNTED_BYTES) {
+      memoryKib.release(kib(bytes));
+    }
   }
 
   public static void sleep(long nanos) {
