@@ -10,6 +10,7 @@ import argparse
 import re
 import subprocess
 import sys
+import time
 from collections import Counter
 from pathlib import Path
 
@@ -42,6 +43,14 @@ def report(name: str, traces: list[Path], store: Path) -> None:
     print(f"{name}: {mean:.2f} listings of each of {len(listings)} folders, at most {most}; for each chunk {each}")
 
 
+def await_check(folder: Path, store: Path) -> None:
+    """Waits until the stack has left the store alone for a while. `status` would list it once more, to confirm."""
+    before, calls = 0, 0
+    while calls == 0 or calls != before:
+        time.sleep(4)
+        before, calls = calls, sum(trace.read_text().count(f"{store}/") for trace in folder.glob("stack.[0-9]*"))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--chunks", type=int, default=1500, help="a multiple of 100")
@@ -53,7 +62,7 @@ def main() -> None:
         with serving("up", "--kafka-port=0", "--http-port=0", under=traced), serving("agent"):
             job = [sys.executable, "-c", JOB, str(store), str(options.chunks)]
             subprocess.run([CHUNKWATCH, "run", "--job", "listed", "--", *job], check=True)
-            subprocess.run([CHUNKWATCH, "status", "--wait", "--job", "listed"], check=True, stdout=subprocess.DEVNULL)
+            await_check(folder, store)
             report(f"revalidation (goal {GOAL})", list(folder.glob("stack.[0-9]*")), store)
             verify = [*STRACE, folder / "verify", CHUNKWATCH, "verify", store]
             subprocess.run(verify, check=True, stdout=subprocess.DEVNULL)

@@ -41,8 +41,7 @@ def measure(stack: Server, data: Path, store: Path, chunks: int, passes: int, *,
     """Returns what the data folder has grown by, and the stack's CPU time."""
     disk, cpu = bytes_below(data), stack.cpu_seconds()
     job = [sys.executable, "-c", JOB, str(store), str(chunks), str(passes), str(reads)]
-    subprocess.run([CHUNKWATCH, "run", "--job", store.stem, "--", *job], check=True)
-    subprocess.run([CHUNKWATCH, "status", "--wait", "--job", store.stem], check=True, stdout=subprocess.DEVNULL)
+    subprocess.run([CHUNKWATCH, "run", "--gate", "--job", store.stem, "--", *job], check=True)
     cpu = stack.cpu_seconds() - cpu
     time.sleep(1)
     return bytes_below(data) - disk, cpu

@@ -33,9 +33,8 @@ def measure(stack: Server, folder: Path, files: int) -> None:
     folder.mkdir()
     began, job_began = stack.cpu_seconds(), children_cpu_seconds()
     job = [sys.executable, "-c", JOB, str(folder), str(files)]
-    subprocess.run([CHUNKWATCH, "run", "--job", folder.name, "--", *job], check=True)
+    subprocess.run([CHUNKWATCH, "run", "--gate", "--job", folder.name, "--", *job], check=True)
     job_ms = (children_cpu_seconds() - job_began) * 1000 / files
-    subprocess.run([CHUNKWATCH, "status", "--wait", "--job", folder.name], check=True, stdout=subprocess.DEVNULL)
     stack_ms = (stack.cpu_seconds() - began) * 1000 / files
     print(
         f"{folder.name}: {stack_ms:.2f} ms of the stack's CPU for each of {files} files, {stack_ms / GOAL_MS:.2f} times"

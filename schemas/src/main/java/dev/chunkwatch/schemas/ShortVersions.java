@@ -1,7 +1,7 @@
 package dev.chunkwatch.schemas;
 
 /**
- * Cuts the versions of a store's files to 32 bits, as the monitor keeps them. A version is a hash
+ * Cuts the versions of a store's files to 32 bits, as they are sent and kept. A version is a hash
  * that is only compared for equality, so it need be no longer than the digest beside it.
  */
 public final class ShortVersions {

@@ -1,5 +1,6 @@
 package dev.chunkwatch.agent.translate;
 
+import dev.chunkwatch.schemas.ShortVersions;
 import static dev.chunkwatch.agent.translate.EntryValidator.size;
 
 import dev.chunkwatch.agent.translate.JournalProgress.OpenTarget;
@@ -144,14 +145,14 @@ public final class EntryTranslator {
               size(e.length()),
               digest,
               e.inPlace(),
-              e.basedOn(),
-              e.replaced(),
-              e.produced(),
+              ShortVersions.of(e.basedOn()),
+              ShortVersions.of(e.replaced()),
+              ShortVersions.of(e.produced()),
               e.basisDigested() ? e.basisDigest() : null));
     } else if (entry instanceof Entry.ChunkOpened e) {
       send(e.handle(), new ChunkOpen(EntryValidator.key(e.key())));
     } else if (entry instanceof Entry.ChunkRemoved e) {
-      send(e.handle(), new ChunkRemove(EntryValidator.key(e.key()), e.basedOn(), e.replaced()));
+      send(e.handle(), new ChunkRemove(EntryValidator.key(e.key()), ShortVersions.of(e.basedOn()), ShortVersions.of(e.replaced())));
     } else if (entry instanceof Entry.Flushed e) {
       send(e.handle(), new Flush(size(e.remaining())));
     } else if (entry instanceof Entry.GuardSkipped e) {
