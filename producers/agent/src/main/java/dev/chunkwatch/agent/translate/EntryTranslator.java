@@ -1,6 +1,5 @@
 package dev.chunkwatch.agent.translate;
 
-import dev.chunkwatch.schemas.ShortVersions;
 import static dev.chunkwatch.agent.translate.EntryValidator.size;
 
 import dev.chunkwatch.agent.translate.JournalProgress.OpenTarget;
@@ -49,6 +48,7 @@ import dev.chunkwatch.avro.WriterStart;
 import dev.chunkwatch.journal.Entry;
 import dev.chunkwatch.schemas.JobId;
 import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.schemas.ShortVersions;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -152,7 +152,12 @@ public final class EntryTranslator {
     } else if (entry instanceof Entry.ChunkOpened e) {
       send(e.handle(), new ChunkOpen(EntryValidator.key(e.key())));
     } else if (entry instanceof Entry.ChunkRemoved e) {
-      send(e.handle(), new ChunkRemove(EntryValidator.key(e.key()), ShortVersions.of(e.basedOn()), ShortVersions.of(e.replaced())));
+      send(
+          e.handle(),
+          new ChunkRemove(
+              EntryValidator.key(e.key()),
+              ShortVersions.of(e.basedOn()),
+              ShortVersions.of(e.replaced())));
     } else if (entry instanceof Entry.Flushed e) {
       send(e.handle(), new Flush(size(e.remaining())));
     } else if (entry instanceof Entry.GuardSkipped e) {
