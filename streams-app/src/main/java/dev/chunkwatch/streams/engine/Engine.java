@@ -26,7 +26,6 @@ public final class Engine {
   static final int RESTS_PER_TIMEOUT = 4;
 
   private static final Logger LOG = LoggerFactory.getLogger(Engine.class);
-  private static final String CLOCK_KEY = "\1clock";
 
   private final PartitionStore store;
   private final StateCache cache;
@@ -34,6 +33,7 @@ public final class Engine {
   private final HeldKeys held;
   private final Map<Key.Kind, KeyHandlers> handlers = new EnumMap<>(Key.Kind.class);
   private final List<Setting<?>> declaredSettings = new ArrayList<>();
+  private @Nullable StoredClock storedClock;
   private @Nullable LogClock clock;
   private ParsedSettings settings = new ParsedSettings(Settings.DEFAULTS);
 
@@ -96,7 +96,9 @@ public final class Engine {
 
   /** When the first timer, or the first time-out, is due in the log's time; at most the limit. */
   long firstTimer(long limit, boolean timeoutsOnly) {
-    return timers.firstDue(clock().millis(), limit, timer -> !timeoutsOnly || isTimeout(timer));
+    return timeoutsOnly
+        ? timers.firstDue(clock().millis(), limit, this::isTimeout)
+        : timers.firstDue(clock().millis(), limit);
   }
 
   private boolean isTimeout(Timer timer) {
@@ -161,7 +163,7 @@ public final class Engine {
       declaredSettings.forEach(new Settings(tick.getSettings())::get);
     }
     LogClock after = before.after(tick, appended);
-    store.put(CLOCK_KEY, StateFormat.encode(after));
+    storedClock().write(after);
     adopt(after);
     if (before.rests()) {
       held.releaseAll()
@@ -200,13 +202,16 @@ public final class Engine {
     return outputs;
   }
 
-  /** Read on first use: Kafka Streams hands out a store before it has finished restoring. */
   LogClock clock() {
-    if (clock != null) {
-      return clock;
+    return clock != null ? clock : adopt(storedClock().read());
+  }
+
+  /** Read on first use: Kafka Streams hands out a store before it has finished restoring. */
+  private StoredClock storedClock() {
+    if (storedClock == null) {
+      storedClock = new StoredClock(store);
     }
-    byte[] stored = store.get(CLOCK_KEY);
-    return adopt(stored == null ? LogClock.START : StateFormat.decode(stored, LogClock.class));
+    return storedClock;
   }
 
   private LogClock adopt(LogClock current) {

@@ -3,6 +3,7 @@ package dev.chunkwatch.streams.engine;
 import dev.chunkwatch.schemas.Key;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The keys whose time does not run on through the current rest, because they have a time-out
@@ -16,6 +17,7 @@ final class HeldKeys {
   private static final String END = "\1held\1";
 
   private final PartitionStore store;
+  private @Nullable Map<Key, Long> held;
   private boolean any;
 
   HeldKeys(PartitionStore store) {
@@ -25,7 +27,7 @@ final class HeldKeys {
   /** Does nothing if the key is held already. */
   void hold(Key key, long time) {
     any = true;
-    if (store.get(PREFIX + key) == null) {
+    if (held().putIfAbsent(key, time) == null) {
       store.put(PREFIX + key, StateFormat.encode(time));
     }
   }
@@ -36,23 +38,33 @@ final class HeldKeys {
   }
 
   LogClock clockOf(Key key, LogClock log) {
-    byte[] since = log.rests() ? store.get(PREFIX + key) : null;
-    return since == null ? log : log.heldAt(StateFormat.decode(since, Long.class));
+    Long since = log.rests() ? held().get(key) : null;
+    return since == null ? log : log.heldAt(since);
   }
 
   /** Returns since when each was held. */
   Map<Key, Long> releaseAll() {
-    Map<Key, Long> held = new LinkedHashMap<>();
-    store.scan(
-        PREFIX,
-        END,
-        (name, since) -> {
-          held.put(
-              Key.parse(name.substring(PREFIX.length())), StateFormat.decode(since, Long.class));
-          return true;
-        });
-    held.keySet().forEach(key -> store.delete(PREFIX + key));
+    Map<Key, Long> released = held();
+    released.keySet().forEach(key -> store.delete(PREFIX + key));
+    held = new LinkedHashMap<>();
     any = false;
+    return released;
+  }
+
+  /** Read once, since every record during a rest asks. */
+  private Map<Key, Long> held() {
+    if (held == null) {
+      Map<Key, Long> stored = new LinkedHashMap<>();
+      store.scan(
+          PREFIX,
+          END,
+          (name, since) -> {
+            stored.put(
+                Key.parse(name.substring(PREFIX.length())), StateFormat.decode(since, Long.class));
+            return true;
+          });
+      held = stored;
+    }
     return held;
   }
 }

@@ -6,6 +6,7 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /** One partition's timers, stored in the order they are due. */
 final class TimerIndex {
@@ -17,6 +18,11 @@ final class TimerIndex {
   private final PartitionStore store;
   private final Consumer<Timer> whenAdded;
 
+  /** The last answer of {@link #firstDue}, while it holds. Every record during a rest asks. */
+  private @Nullable First first;
+
+  private record First(long from, long to, long due) {}
+
   record Timer(long due, Key key, String name) {}
 
   TimerIndex(PartitionStore store, Consumer<Timer> whenAdded) {
@@ -26,11 +32,13 @@ final class TimerIndex {
 
   void add(Timer timer) {
     store.put(nameOf(timer), PRESENT);
+    noteChange(timer);
     whenAdded.accept(timer);
   }
 
   void remove(Timer timer) {
     store.delete(nameOf(timer));
+    noteChange(timer);
   }
 
   /** Those due after {@code from}, up to and including {@code to}. */
@@ -38,6 +46,14 @@ final class TimerIndex {
     List<Timer> timers = new ArrayList<>();
     visit(from, to, timers::add);
     return timers;
+  }
+
+  /** When the first of those is due, or else {@code to}. */
+  long firstDue(long from, long to) {
+    if (first == null || first.from() != from || first.to() != to) {
+      first = new First(from, to, firstDue(from, to, timer -> true));
+    }
+    return first.due();
   }
 
   /** When the first of those that match is due, or else {@code to}. */
@@ -52,6 +68,12 @@ final class TimerIndex {
           return !found;
         });
     return due[0];
+  }
+
+  private void noteChange(Timer timer) {
+    if (first != null && timer.due() <= first.due()) {
+      first = null;
+    }
   }
 
   private void visit(long from, long to, Predicate<Timer> goesOn) {

@@ -114,7 +114,10 @@ final class Invariants {
     world.closeAlerts(latest(alert -> alert.getState() == AlertState.FIRING));
     int alerts = world.broker.alerts.size();
     world.expire();
-    assertThat(world.monitors.state()).as("state returns to empty").containsExactly("\1clock");
+    assertThat(world.monitors.state())
+        .as("state returns to empty")
+        .isNotEmpty()
+        .allMatch(key -> key.startsWith("\1clock"));
     assertThat(world.broker.liveKeys()).as("state returns to empty, in topics too").isEmpty();
     assertThat(world.broker.alerts.stream().skip(alerts)).as("a quiet cluster is quiet").isEmpty();
   }

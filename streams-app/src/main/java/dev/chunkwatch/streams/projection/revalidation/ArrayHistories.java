@@ -108,6 +108,10 @@ public final class ArrayHistories implements Projection {
 
   private static void writeKey(ProjectionContext context, WriterEvent<ChunkWrite> event) {
     String key = event.body().getKey();
+    // Nearly every key is a chunk's, which ends in a digit.
+    if (key.isEmpty() || Character.isDigit(key.charAt(key.length() - 1))) {
+      return;
+    }
     int slash = key.lastIndexOf('/');
     if (event.body().getReplaced() == WriteDigests.ABSENT
         && WriteDigests.NODE_METADATA.contains(key.substring(slash + 1))) {
