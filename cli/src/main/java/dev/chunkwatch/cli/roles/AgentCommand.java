@@ -9,7 +9,7 @@ import dev.chunkwatch.cli.config.Configuration;
 import dev.chunkwatch.cli.config.Environment;
 import dev.chunkwatch.cli.config.SettingOptions;
 import dev.chunkwatch.cli.kafka.Connection;
-import dev.chunkwatch.cli.process.WarmUp;
+import dev.chunkwatch.cli.process.Preloading;
 import dev.chunkwatch.cli.terminal.Refusal;
 import dev.chunkwatch.cli.terminal.Terminal;
 import dev.chunkwatch.journal.Spool;
@@ -122,7 +122,7 @@ public final class AgentCommand implements Callable<Integer> {
 
   private void run(Settings settings, ShutdownMode farewell, String where, Work work)
       throws IOException, InterruptedException {
-    WarmUp.forAgent();
+    Preloading.forAgent();
     try (Connection kafka = Connection.openForAgent(settings);
         ShippingLoop rounds = new ShippingLoop(kafka::reconnect, farewell);
         ShutdownScope scope = new ShutdownScope()) {

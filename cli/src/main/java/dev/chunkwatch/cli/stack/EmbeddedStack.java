@@ -5,7 +5,7 @@ import dev.chunkwatch.cli.jobs.HostedSummary;
 import dev.chunkwatch.cli.kafka.Connection;
 import dev.chunkwatch.cli.process.FailureReporter;
 import dev.chunkwatch.cli.process.Jvm;
-import dev.chunkwatch.cli.process.WarmUp;
+import dev.chunkwatch.cli.process.Preloading;
 import dev.chunkwatch.cli.roles.ProcessHealth;
 import dev.chunkwatch.cli.roles.RoleStarter;
 import dev.chunkwatch.cli.roles.ShutdownScope;
@@ -25,6 +25,7 @@ import dev.chunkwatch.queries.access.QueryService;
 import dev.chunkwatch.queries.listing.LiveSite;
 import dev.chunkwatch.revalidator.Revalidator.Duty;
 import dev.chunkwatch.schemas.Settings;
+import dev.chunkwatch.streams.WarmUp;
 import dev.chunkwatch.streams.topology.Monitor;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -33,8 +34,9 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.utils.internals.Exit;
 import org.jspecify.annotations.Nullable;
@@ -100,12 +102,7 @@ final class EmbeddedStack implements AutoCloseable {
             settings.given().getOrDefault(Configuration.TOPIC_PREFIX.key(), before.topicPrefix()));
     data.writeProperties(stored);
     Path state = data.privateFolder("state");
-    CompletableFuture<Void> prepared =
-        CompletableFuture.runAsync(
-            () -> {
-              WarmUp.forStack();
-              RoleStarter.loadRocksDb(state);
-            });
+    Future<?> rocksDb = prepareMeanwhile(state);
 
     KafkaCluster kafka = data.cluster();
     String token = httpPort == null ? null : TokenFile.read(data.tokenFile());
@@ -129,7 +126,7 @@ final class EmbeddedStack implements AutoCloseable {
       throw Connection.unreachable(kafka, e);
     }
     scope.own(new FolderCap(kafka, broker.logs(), settings, data.log()));
-    prepared.get();
+    rocksDb.get();
     if (site != null) {
       scope.own(site.start(new HostedSummary()));
     } else if (!Jvm.areTasksScarce()) {
@@ -154,6 +151,21 @@ final class EmbeddedStack implements AutoCloseable {
         && health.awaitFailure(Duration.ofMillis(20)).isEmpty()) {
       // Whoever reads the ready line may ask /readyz at once.
     }
+  }
+
+  /** Uses a second core while the broker starts. The result completes once RocksDB is loaded. */
+  private static Future<?> prepareMeanwhile(Path state) {
+    FutureTask<?> rocksDb = new FutureTask<>(() -> RoleStarter.loadRocksDb(state), null);
+    Runnable work =
+        () -> {
+          rocksDb.run();
+          Preloading.forStack();
+          WarmUp.once(1);
+        };
+    Thread thread = new Thread(work, "warm-up");
+    thread.setDaemon(true);
+    thread.start();
+    return rocksDb;
   }
 
   String describe() {

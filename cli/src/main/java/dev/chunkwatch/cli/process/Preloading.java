@@ -12,8 +12,8 @@ import org.apache.kafka.streams.StreamsConfig;
  * Does what is slow only the first time, while a process waits for the embedded broker. That starts
  * on one core, and nothing that needs Kafka can begin before it has.
  */
-public final class WarmUp {
-  private WarmUp() {}
+public final class Preloading {
+  private Preloading() {}
 
   public static void forAgent() {
     AvroCodec.EVENTS.encode(new Envelope(new Settled("")));
