@@ -10,7 +10,6 @@ import argparse
 import re
 import subprocess
 import sys
-import time
 from collections import Counter
 from pathlib import Path
 
@@ -43,14 +42,6 @@ def report(name: str, traces: list[Path], store: Path) -> None:
     print(f"{name}: {mean:.2f} listings of each of {len(listings)} folders, at most {most}; for each chunk {each}")
 
 
-def await_check(folder: Path, store: Path) -> None:
-    """Waits until the stack has left the store alone for a while. `status` would list it once more, to confirm."""
-    before, calls = 0, 0
-    while calls == 0 or calls != before:
-        time.sleep(4)
-        before, calls = calls, sum(trace.read_text().count(f"{store}/") for trace in folder.glob("stack.[0-9]*"))
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--chunks", type=int, default=1500, help="a multiple of 100")
@@ -59,10 +50,10 @@ def main() -> None:
         store = folder / "out.zarr"
         # With -D, strace leaves the stack's process to its caller.
         traced = [*STRACE, str(folder / "stack"), "-D"]
-        with serving("up", "--kafka-port=0", "--http-port=0", under=traced), serving("agent"):
+        with serving("up", "--kafka-port=0", "--http-port=0", under=traced) as stack, serving("agent"):
             job = [sys.executable, "-c", JOB, str(store), str(options.chunks)]
             subprocess.run([CHUNKWATCH, "run", "--job", "listed", "--", *job], check=True)
-            await_check(folder, store)
+            stack.await_verdicts(1)
             report(f"revalidation (goal {GOAL})", list(folder.glob("stack.[0-9]*")), store)
             verify = [*STRACE, folder / "verify", CHUNKWATCH, "verify", store]
             subprocess.run(verify, check=True, stdout=subprocess.DEVNULL)

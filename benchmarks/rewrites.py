@@ -10,7 +10,6 @@ import argparse
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 from stack import CHUNKWATCH, Server, bytes_below, expect_flip_found, own_folder, serving
@@ -41,10 +40,9 @@ def measure(stack: Server, data: Path, store: Path, chunks: int, passes: int, *,
     """Returns what the data folder has grown by, and the stack's CPU time."""
     disk, cpu = bytes_below(data), stack.cpu_seconds()
     job = [sys.executable, "-c", JOB, str(store), str(chunks), str(passes), str(reads)]
-    subprocess.run([CHUNKWATCH, "run", "--gate", "--job", store.stem, "--", *job], check=True)
-    cpu = stack.cpu_seconds() - cpu
-    time.sleep(1)
-    return bytes_below(data) - disk, cpu
+    subprocess.run([CHUNKWATCH, "run", "--job", store.stem, "--", *job], check=True)
+    stack.await_verdicts(len(list(store.parent.iterdir())))
+    return bytes_below(data) - disk, stack.cpu_seconds() - cpu
 
 
 def main() -> None:

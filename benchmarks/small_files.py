@@ -29,12 +29,13 @@ def children_cpu_seconds() -> float:
     return usage.ru_utime + usage.ru_stime
 
 
-def measure(stack: Server, folder: Path, files: int) -> None:
+def measure(stack: Server, folder: Path, files: int, files_in_all: int) -> None:
     folder.mkdir()
     began, job_began = stack.cpu_seconds(), children_cpu_seconds()
     job = [sys.executable, "-c", JOB, str(folder), str(files)]
-    subprocess.run([CHUNKWATCH, "run", "--gate", "--job", folder.name, "--", *job], check=True)
+    subprocess.run([CHUNKWATCH, "run", "--job", folder.name, "--", *job], check=True)
     job_ms = (children_cpu_seconds() - job_began) * 1000 / files
+    stack.await_verdicts(files_in_all)
     stack_ms = (stack.cpu_seconds() - began) * 1000 / files
     print(
         f"{folder.name}: {stack_ms:.2f} ms of the stack's CPU for each of {files} files, {stack_ms / GOAL_MS:.2f} times"
@@ -50,7 +51,7 @@ def main() -> None:
     options = parser.parse_args()
     with own_folder() as folder, serving("up", "--kafka-port=0", "--http-port=0") as stack, serving("agent"):
         for number in range(1, options.rounds + 1):
-            measure(stack, folder / f"round-{number}", options.files)
+            measure(stack, folder / f"round-{number}", options.files, number * options.files)
         file = folder / f"round-{options.rounds}/{options.files // 2}.h5"
         expect_flip_found(file, file, file.stat().st_size - 100)
 

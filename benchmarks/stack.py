@@ -4,13 +4,17 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import parse_qs, urlsplit
+from urllib.request import ProxyHandler, Request, build_opener
 
 DIST = Path(os.environ.pop("CHUNKWATCH_DIST", Path(__file__).resolve().parent.parent / "cli/target/dist"))
 CHUNKWATCH = str(DIST / "bin/chunkwatch")
@@ -28,6 +32,20 @@ class Server:
 
     def max_resident_megabytes(self) -> float:
         return int(self.read("status").split("VmHWM:")[1].split()[0]) * 1024 / 1e6
+
+    def await_verdicts(self, count: int) -> None:
+        """Waits until `up` has given so many intact verdicts in all. A command that asked would cause more work."""
+        link = urlsplit(self.ready.partition("http=")[2].split()[0])
+        token = parse_qs(link.query)["token"][0]
+        request = Request(f"http://{link.netloc}/metrics", headers={"Authorization": f"Bearer {token}"})
+        for _ in range(600):
+            with build_opener(ProxyHandler({})).open(request) as metrics:
+                given = re.search(rb'chunkwatch_verdicts_total{verdict="intact"} (\S+)', metrics.read())
+            # Also gives the monitor time to commit the last.
+            time.sleep(1)
+            if given and float(given[1]) >= count:
+                return
+        sys.exit(f"the stack did not give {count} intact verdicts")
 
     def read(self, name: str) -> str:
         return Path(f"/proc/{self.process.pid}/{name}").read_text()

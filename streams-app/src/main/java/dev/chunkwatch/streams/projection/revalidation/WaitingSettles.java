@@ -12,10 +12,10 @@ import dev.chunkwatch.streams.engine.Table;
  */
 final class WaitingSettles {
   /** By a Settle's id: the job that waits for the work under way. */
-  private static final Table<String> COVERED = new Table<>("settling", String.class);
+  private static final Table<String> COVERED = Table.ofBusyRows("settling", String.class);
 
   /** The same for those that wait for a check or stamp to begin. */
-  private static final Table<String> UNCOVERED = new Table<>("settling-next", String.class);
+  private static final Table<String> UNCOVERED = Table.ofBusyRows("settling-next", String.class);
 
   private WaitingSettles() {}
 
