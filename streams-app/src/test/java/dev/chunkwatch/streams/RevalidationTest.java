@@ -67,6 +67,15 @@ class RevalidationTest {
   }
 
   @Test
+  void aFileThatIsOpenedAndClosedInOneBatchCostsNoFurtherRecordUntilItsCheck() {
+    long before = world.nextOffset();
+
+    world.append(FILE, writer.batch(FILE, createFile(), bytes(0, 9), new Close(true)));
+
+    assertThat(world.nextOffset()).isEqualTo(before + 1);
+  }
+
+  @Test
   void writersThatTakeTurnsEachFillPagesOfTheirOwn() {
     ScriptedWorld.Actor other = world.process("mc", "node2");
     List.of(writer, other).forEach(each -> each.does(STORE, update(Family.ZARR)));

@@ -33,14 +33,6 @@ public final class ChangeLog {
   /** Beyond this the log counts as incomplete. */
   private static final long MAX_CHANGES = 12_000_000;
 
-  /** The log is compacted once it seems to hold this many times the changes that still count. */
-  private static final int COMPACT_AT = 5;
-
-  private static final long MIN_COMPACTED = 50_000;
-
-  /** The most that a compaction keeps in memory. */
-  private static final long MAX_COMPACTED_BYTES = 16 << 20;
-
   /** All else in the partition waits for a transaction, alerts too, so none reads more. */
   private static final long MAX_READ_BYTES = 64 << 20;
 
@@ -49,7 +41,7 @@ public final class ChangeLog {
   private static final Table<Summary> SUMMARY = new Table<>("digests", Summary.class);
 
   /** By generation, then those that were handed over before its own, then number. */
-  private static final Table<ChangeRow> ROWS = new Table<>("digest-page", ChangeRow.class);
+  static final Table<ChangeRow> ROWS = new Table<>("digest-page", ChangeRow.class);
 
   /** Changes that are left after folding, and the row to go on from, or null at the end. */
   public record Part(List<ChangeRun> runs, @Nullable String next) {}
@@ -138,10 +130,7 @@ public final class ChangeLog {
       return;
     }
     storeFilling(context);
-    if (log.overwrites >= MIN_COMPACTED
-        && (log.incomplete || log.changes >= COMPACT_AT * (log.changes - log.overwrites))) {
-      compact(context, log);
-    }
+    ChangeCompaction.runIfDue(context, log);
     if (log.changes > MAX_CHANGES) {
       markIncomplete(context);
     }
@@ -175,44 +164,6 @@ public final class ChangeLog {
       context.rows().put(ROWS, id, longer);
     }
     return longer != null;
-  }
-
-  /** Leaves the recent rows alone, in which conflicts may yet be looked for. */
-  private static void compact(ProjectionContext context, Summary log) {
-    log.overwrites = 0;
-    if (log.incomplete) {
-      keepOnlyHistory(context, log);
-      return;
-    }
-    String end = idOf(context, log.tails == null ? log.rows : log.tails.recentRow());
-    ChangeFold fold = new ChangeFold();
-    List<String> ids = new ArrayList<>();
-    read(
-        context,
-        null,
-        (id, run) -> {
-          if (id.compareTo(end) >= 0 || fold.keptBytes() >= MAX_COMPACTED_BYTES) {
-            return false;
-          }
-          ids.add(id);
-          fold.add(run);
-          long opens = run.changes().stream().filter(it -> it.body() instanceof ChunkOpen).count();
-          log.changes -= run.changes().size() - opens;
-          return true;
-        });
-    List<ChangeRun> left = fold.result();
-    for (int i = 0; i < ids.size(); i++) {
-      ChangeRun run = left.get(i);
-      log.changes += run.changes().size();
-      if (run.changes().isEmpty()) {
-        context.rows().remove(ROWS, ids.get(i));
-      } else {
-        ChangeRow row = ChangeRow.of(run);
-        if (!row.holdsTheSameAs(context.rows().get(ROWS, ids.get(i)))) {
-          context.rows().put(ROWS, ids.get(i), row);
-        }
-      }
-    }
   }
 
   /**
@@ -286,7 +237,7 @@ public final class ChangeLog {
   }
 
   /** Returns the id of the first row that was not taken, or null if all were. */
-  private static @Nullable String read(
+  static @Nullable String read(
       ProjectionContext context, @Nullable String from, BiPredicate<String, ChangeRun> taker) {
     storeFilling(context);
     String all = prefix(context);
@@ -328,7 +279,7 @@ public final class ChangeLog {
     }
   }
 
-  private static void keepOnlyHistory(ProjectionContext context, Summary log) {
+  static void keepOnlyHistory(ProjectionContext context, Summary log) {
     storeFilling(context);
     String first = idOf(context, log.tails == null ? log.rows : log.tails.historyRow());
     String all = prefix(context);
@@ -363,7 +314,7 @@ public final class ChangeLog {
   }
 
   /** These come after the handed rows, and after those that release 0.1.0 kept under "own". */
-  private static String idOf(ProjectionContext context, long row) {
+  static String idOf(ProjectionContext context, long row) {
     return prefix(context) + "w" + hex(row);
   }
 
