@@ -38,6 +38,8 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <avro.version>1.12.2</avro.version>
     <kafka.version>4.4.0</kafka.version>
+    <!-- That of the broker. -->
+    <yammer.version>2.2.0</yammer.version>
     <errorprone.flags>-XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/target/generated-.*</errorprone.flags>
     <!-- The tests' JVMs are too short-lived to repay the optimising compiler. -DargLine= has it. -->
     <argLine>-XX:+UseSerialGC -XX:TieredStopAtLevel=1</argLine>

@@ -38,11 +38,11 @@ class Use:
     cpu_seconds: Counter[str]
     wake_ups: Counter[str]
     written: int
-    sizes: dict[Path, int]
+    files: dict[Path, os.stat_result]
 
     @staticmethod
     def of(stack: Server, data: Path) -> Use:
-        cpu, wake_ups, sizes = Counter(), Counter(), {}
+        cpu, wake_ups, files = Counter(), Counter(), {}
         for task in Path(f"/proc/{stack.process.pid}/task").iterdir():
             with suppress(OSError):
                 name, (nanos, _, slices) = (task / "comm").read_text().strip(), (task / "schedstat").read_text().split()
@@ -50,8 +50,9 @@ class Use:
                 wake_ups[name] += int(slices)
         for path in data.rglob("*"):
             with suppress(OSError):
-                sizes[path.relative_to(data)] = path.stat().st_size
-        return Use(time.monotonic(), cpu, wake_ups, int(stack.read("io").split("write_bytes:")[1].split()[0]), sizes)
+                if path.is_file():
+                    files[path.relative_to(data)] = path.stat()
+        return Use(time.monotonic(), cpu, wake_ups, int(stack.read("io").split("write_bytes:")[1].split()[0]), files)
 
 
 def run_jobs(folder: Path) -> None:
@@ -74,16 +75,22 @@ def firing() -> int:
 def report(before: Use, after: Use, details: bool) -> None:
     seconds = after.at - before.at
     cpu, wake_ups = after.cpu_seconds - before.cpu_seconds, after.wake_ups - before.wake_ups
-    grown = Counter(after.sizes) - Counter(before.sizes)
+    compiling = sum(used for name, used in cpu.items() if "Compiler" in name)
+    grown = Counter()
+    for path, now in after.files.items():
+        then = before.files.get(path)
+        if not then or then.st_mtime_ns != now.st_mtime_ns:
+            grown[path] = max(0, now.st_size - (then.st_size if then else 0))
     print(
-        f"{sum(cpu.values()) / seconds:.2%} of a core in {sum(wake_ups.values()) / seconds:.0f} wake-ups a second;",
+        f"{sum(cpu.values()) / seconds:.2%} of a core ({compiling / seconds:.2%} compiling)",
+        f"in {sum(wake_ups.values()) / seconds:.0f} wake-ups a second;",
         f"a day, files grow by {sum(grown.values()) / seconds * DAY / 1e6:.1f} MB",
         f"and pages of {(after.written - before.written) / seconds * DAY / 1e6:,.0f} MB are written to",
     )
     if details:
         for name, used in cpu.most_common(25):
             print(f"  {used / seconds:7.3%} {wake_ups[name] / seconds:6.1f}/s  {name}")
-        for path, size in grown.most_common(12):
+        for path, size in grown.most_common(20):
             print(f"  {size:7} bytes  {path}")
 
 

@@ -4,6 +4,8 @@ import static java.nio.file.StandardOpenOption.CREATE;
 import static java.nio.file.StandardOpenOption.READ;
 import static java.nio.file.StandardOpenOption.WRITE;
 
+import org.apache.kafka.clients.consumer.ConsumerConfig;
+import org.apache.kafka.streams.StreamsConfig;
 import dev.chunkwatch.cli.config.ClientFile;
 import dev.chunkwatch.cli.config.Environment;
 import dev.chunkwatch.cli.terminal.Refusal;
@@ -142,11 +144,14 @@ public record DataFolder(Path path) {
 
   /**
    * The same for the stack's own monitor and revalidator. They start while the broker is still
-   * loading its coordinators, and would wait 100 ms after each of several refusals.
+   * loading its coordinators, and would wait 100 ms after each of several refusals. Later they
+   * are mostly idle, and should then make few requests.
    */
-  KafkaCluster clusterWithQuickRetries() throws IOException {
+  KafkaCluster ownCluster() throws IOException {
     Map<String, String> client = new HashMap<>(ClientFile.read(clientFile()));
     client.put(CommonClientConfigs.RETRY_BACKOFF_MS_CONFIG, "5");
+    client.put(CommonClientConfigs.HEARTBEAT_INTERVAL_MS_CONFIG, "2500");
+    client.put(StreamsConfig.mainConsumerPrefix(ConsumerConfig.FETCH_MAX_WAIT_MS_CONFIG), "5000");
     return new KafkaCluster(client, new Topics(readProperties().topicPrefix()));
   }
 

@@ -1,5 +1,10 @@
 package dev.chunkwatch.cli.stack;
 
+import com.yammer.metrics.core.Metric;
+import com.yammer.metrics.core.MetricName;
+import com.yammer.metrics.core.MetricsRegistryListener;
+import com.yammer.metrics.core.Stoppable;
+import org.apache.kafka.server.metrics.KafkaYammerMetrics;
 import dev.chunkwatch.cli.process.Jvm;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -32,6 +37,7 @@ public final class EmbeddedBroker implements AutoCloseable {
     if (!folder.resolve(MetaPropertiesEnsemble.META_PROPERTIES_NAME).toFile().exists()) {
       format(folder.toString());
     }
+    KafkaYammerMetrics.defaultRegistry().addListener(new MeterStopper());
     server = new KafkaRaftServer(new KafkaConfig(config(folder, port, secret), false), Time.SYSTEM);
     server.startup();
   }
@@ -69,6 +75,19 @@ public final class EmbeddedBroker implements AutoCloseable {
   public void close() {
     server.shutdown();
     server.awaitShutdown();
+  }
+
+  /** Each of the broker's hundreds of meters would wake a thread to average a rate for nobody. */
+  private static final class MeterStopper implements MetricsRegistryListener {
+    @Override
+    public void onMetricAdded(MetricName name, Metric metric) {
+      if (metric instanceof Stoppable meter) {
+        meter.stop();
+      }
+    }
+
+    @Override
+    public void onMetricRemoved(MetricName name) {}
   }
 
   private static void format(String folder) throws Exception {

@@ -132,7 +132,7 @@ final class EmbeddedStack implements AutoCloseable {
     } else if (!Jvm.areTasksScarce()) {
       scope.own(new QueryService(kafka, queries, null).start(new HostedSummary()));
     }
-    KafkaCluster ownKafka = data.clusterWithQuickRetries();
+    KafkaCluster ownKafka = data.ownCluster();
     Monitor monitor =
         new Monitor(
             ownKafka, settings, state, "embedded", Monitor.REST_WHEN_EMBEDDED, health.meters());

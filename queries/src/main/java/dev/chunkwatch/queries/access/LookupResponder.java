@@ -34,7 +34,7 @@ final class LookupResponder implements AutoCloseable {
   private static final int MAX_OFFSETS = 100_000;
 
   /** A question ends the wait at once, so a long one only keeps an idle process quiet. */
-  private static final Duration POLL_TIMEOUT = Duration.ofSeconds(3);
+  private static final Duration POLL_TIMEOUT = Duration.ofSeconds(5);
 
   private static final Map<String, Integer> READER_SETTINGS =
       Map.of(ConsumerConfig.FETCH_MAX_WAIT_MS_CONFIG, (int) POLL_TIMEOUT.toMillis());

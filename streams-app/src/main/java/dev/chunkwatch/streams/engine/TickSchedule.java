@@ -17,7 +17,7 @@ public final class TickSchedule {
   /** One more than the engine demands, since the tick lands later than it is made. */
   private static final int RESTS_PER_TIMEOUT = Engine.RESTS_PER_TIMEOUT + 1;
 
-  /** Keeps a tick from landing just before the chore that it is for. */
+  /** Keeps a tick from landing just before the chore that it is for, or after its rest. */
   private static final long MARGIN_MILLIS = 100;
 
   private static final int QUIET_PER_CHORE_GAP = 10;
@@ -56,7 +56,7 @@ public final class TickSchedule {
     }
     long chore = engine.firstTimer(log.millis() + log.rest(), false) - log.millis();
     long gap = hasNews ? 0 : Math.min(maxChoreGap, (log.tickTime() - newsAt) / QUIET_PER_CHORE_GAP);
-    return log.tickTime() + Math.min(log.rest(), Math.max(chore + MARGIN_MILLIS, gap));
+    return log.tickTime() + Math.min(log.rest() - MARGIN_MILLIS, Math.max(chore + MARGIN_MILLIS, gap));
   }
 
   /** Makes the next tick, which the caller must append. */

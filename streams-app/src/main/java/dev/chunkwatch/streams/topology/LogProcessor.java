@@ -67,7 +67,8 @@ final class LogProcessor implements Processor<byte[], byte[], byte[], byte[]> {
   @SuppressWarnings("NullAway.Init")
   private PartitionTicker ticker;
 
-  private long reportDue;
+  private long reportedAt;
+  private long coveredUntil;
   private @Nullable Instant reached;
 
   LogProcessor(KafkaCluster kafka, Settings settings, Duration maxRest, MonitorMeters meters) {
@@ -162,16 +163,28 @@ final class LogProcessor implements Processor<byte[], byte[], byte[], byte[]> {
   private void append(Tick tick) {
     Key key = Key.clock(context.taskId().partition());
     send(MonitorTopology.TICKS, key, kafka.events().encode(new Envelope(tick)));
+    if (reached != null) {
+      reportIfDue(key, tick);
+    }
+  }
+
+  /** A report of a long rest covers the next ones too, which chores may begin every few minutes. */
+  private void reportIfDue(Key key, Tick tick) {
     long now = tick.getTime().toEpochMilli();
-    long extra = Math.max(0, tick.getRestMillis() - REPORT_INTERVAL.toMillis());
-    // Reports that are a little early keep a late tick from postponing the next by a whole rest.
-    if (reached != null && (extra > 0 || now + Engine.TICK_INTERVAL.toMillis() > reportDue)) {
-      reportDue = now + REPORT_INTERVAL.toMillis();
+    long interval = REPORT_INTERVAL.toMillis();
+    long cover = tick.getRestMillis() > interval ? 2 * tick.getRestMillis() : 0;
+    boolean due =
+        cover > 0
+            ? now + tick.getRestMillis() > coveredUntil
+            : now + Engine.TICK_INTERVAL.toMillis() > reportedAt + interval;
+    if (due) {
+      reportedAt = now;
+      coveredUntil = now + cover;
       Object name = context.appConfigs().getOrDefault(ConsumerConfig.GROUP_INSTANCE_ID_CONFIG, "");
       Instant upTo = Instant.ofEpochMilli(meters.readUpTo(context.taskId().partition()));
       publish(
           new EngineOutput.HealthChange(
-              key, new PartitionHealth(name.toString(), upTo, tick.getTime(), extra)));
+              key, new PartitionHealth(name.toString(), upTo, tick.getTime(), cover)));
     }
   }
 
