@@ -96,7 +96,7 @@ def report(before: Use, after: Use, details: bool) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--settle", type=float, default=15, help="seconds from the last job to the window")
+    parser.add_argument("--settle", type=float, default=10, help="seconds from the last job to the window")
     parser.add_argument("--window", type=float, default=30, help="seconds to measure")
     parser.add_argument("--windows", type=int, default=1, help="how many, one after the other")
     parser.add_argument("--background", action="store_true", help="the stack that commands start, without a console")

@@ -85,6 +85,9 @@ class ModuleRulesTest {
       noClasses()
           .that()
           .resideOutsideOfPackage("dev.chunkwatch.kafka..")
+          .and()
+          // It only makes the consumer that Kafka Streams uses.
+          .haveNameNotMatching(".*\\.MonitorClients.*")
           .should()
           .dependOnClassesThat()
           .areAssignableTo(Consumer.class)

@@ -20,7 +20,7 @@ final class IndexRounds {
   private long arrivals;
   private boolean closed;
 
-  /** Ends the thread's wait for records; null while it is at work. */
+  /** Ends the thread's wait for records. It is null while the thread is at work. */
   private @Nullable Runnable wakeUp;
 
   IndexProgress progress() {

@@ -45,7 +45,7 @@ public final class SiteIndex implements RecordSource, AutoCloseable {
   /** Raise it when {@link IndexStore}, {@link EncodedRecord} or the terms change. */
   private static final int VERSION = 1;
 
-  /** How often it makes a round that nobody has asked for, to notice an outage. */
+  /** How often it makes a round that nobody has asked for, to notice an outage of Kafka. */
   private static final Duration IDLE_INTERVAL = Duration.ofSeconds(5);
 
   private static final Duration POLL_TIMEOUT = Duration.ofMillis(250);
