@@ -4,8 +4,6 @@ import static java.nio.file.StandardOpenOption.CREATE;
 import static java.nio.file.StandardOpenOption.READ;
 import static java.nio.file.StandardOpenOption.WRITE;
 
-import org.apache.kafka.clients.consumer.ConsumerConfig;
-import org.apache.kafka.streams.StreamsConfig;
 import dev.chunkwatch.cli.config.ClientFile;
 import dev.chunkwatch.cli.config.Environment;
 import dev.chunkwatch.cli.terminal.Refusal;
@@ -27,6 +25,8 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Properties;
 import org.apache.kafka.clients.CommonClientConfigs;
+import org.apache.kafka.clients.consumer.ConsumerConfig;
+import org.apache.kafka.streams.StreamsConfig;
 
 /**
  * The embedded stack's owner-only folder.
@@ -144,8 +144,8 @@ public record DataFolder(Path path) {
 
   /**
    * The same for the stack's own monitor and revalidator. They start while the broker is still
-   * loading its coordinators, and would wait 100 ms after each of several refusals. Later they
-   * are mostly idle, and should then make few requests.
+   * loading its coordinators, and would wait 100 ms after each of several refusals. Later they are
+   * mostly idle, and should then make few requests.
    */
   KafkaCluster ownCluster() throws IOException {
     Map<String, String> client = new HashMap<>(ClientFile.read(clientFile()));

@@ -4,7 +4,6 @@ import com.yammer.metrics.core.Metric;
 import com.yammer.metrics.core.MetricName;
 import com.yammer.metrics.core.MetricsRegistryListener;
 import com.yammer.metrics.core.Stoppable;
-import org.apache.kafka.server.metrics.KafkaYammerMetrics;
 import dev.chunkwatch.cli.process.Jvm;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -23,6 +22,7 @@ import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.utils.Time;
 import org.apache.kafka.metadata.properties.MetaPropertiesEnsemble;
 import org.apache.kafka.metadata.storage.Formatter;
+import org.apache.kafka.server.metrics.KafkaYammerMetrics;
 import org.apache.kafka.storage.internals.log.LogManager;
 
 /** A real, single-node KRaft broker in this process, on loopback and behind a secret. */

@@ -1,13 +1,11 @@
 package dev.chunkwatch.queries.index;
 
-import org.apache.kafka.common.errors.WakeupException;
 import dev.chunkwatch.kafka.KafkaCluster;
 import dev.chunkwatch.kafka.Retries;
 import dev.chunkwatch.kafka.RetryPolicy;
 import dev.chunkwatch.kafka.TopicReader;
 import dev.chunkwatch.kafka.TopicRecord;
 import dev.chunkwatch.kafka.kept.HistoryLedger;
-import dev.chunkwatch.queries.records.QueryException;
 import dev.chunkwatch.queries.records.RecordQuery;
 import dev.chunkwatch.queries.records.RecordSource;
 import dev.chunkwatch.queries.records.RecordStream;
@@ -20,7 +18,6 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CountDownLatch;
@@ -30,6 +27,7 @@ import java.util.function.Consumer;
 import org.apache.avro.specific.SpecificRecordBase;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.WakeupException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -310,7 +308,8 @@ public final class SiteIndex implements RecordSource, AutoCloseable {
       offsets.keySet().retainAll(partitions);
       offsets.forEach(reader::seek);
     }
-    boolean behind = ends.entrySet().stream().anyMatch(end -> reader.position(end.getKey()) < end.getValue());
+    boolean behind =
+        ends.entrySet().stream().anyMatch(end -> reader.position(end.getKey()) < end.getValue());
     if (behind) {
       reader.readTo(ends);
       rounds.noteArrival();

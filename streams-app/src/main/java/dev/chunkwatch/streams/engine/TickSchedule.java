@@ -56,7 +56,8 @@ public final class TickSchedule {
     }
     long chore = engine.firstTimer(log.millis() + log.rest(), false) - log.millis();
     long gap = hasNews ? 0 : Math.min(maxChoreGap, (log.tickTime() - newsAt) / QUIET_PER_CHORE_GAP);
-    return log.tickTime() + Math.min(log.rest() - MARGIN_MILLIS, Math.max(chore + MARGIN_MILLIS, gap));
+    return log.tickTime()
+        + Math.min(log.rest() - MARGIN_MILLIS, Math.max(chore + MARGIN_MILLIS, gap));
   }
 
   /** Makes the next tick, which the caller must append. */

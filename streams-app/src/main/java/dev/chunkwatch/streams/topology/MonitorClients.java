@@ -1,8 +1,8 @@
 package dev.chunkwatch.streams.topology;
 
-import org.apache.kafka.clients.consumer.CloseOptions;
 import java.time.Duration;
 import java.util.Map;
+import org.apache.kafka.clients.consumer.CloseOptions;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
