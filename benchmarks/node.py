@@ -38,6 +38,8 @@ for i, place in enumerate(itertools.chain(range(0, count, 2), range(1, count, 2)
     if pause and i % 8 == 7:
         time.sleep(max(0, began + i * pause - time.monotonic()))
 os.close(fd)
+if pause:
+    print(count / (time.monotonic() - began))
 """
 
 
@@ -81,7 +83,8 @@ def steady(agent: Server, folder: Path, seconds: int) -> None:
     share = share_of_core(agent, seconds)
     if any(run.wait() for run in runs) or digested_bytes(paths) < WRITERS * count * WRITE_BYTES:
         sys.exit("a writer has failed, or not all writes arrived with digests")
-    print(f"agent with {WRITERS} writers in as many runs, and {RATE:,} writes/s: {share:.1%} of a core,", end=" ")
+    rate = sum(float(run.stdout.read()) for run in runs)
+    print(f"agent with {WRITERS} writers in as many runs, and {rate:,.0f} writes/s: {share:.1%} of a core,", end=" ")
     print(f"{share / GOAL:.2f} times the goal of {GOAL:.0%}; at most {agent.max_resident_megabytes():.0f} MB resident")
     print(f"agent with no writer: {share_of_core(agent, seconds / 4):.1%} of a core")
 
