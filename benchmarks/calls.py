@@ -48,6 +48,20 @@ for update in range({updates} + 1):
     array[..., update:] = data[..., update:]
 assert (zarr.open_array(f"{{folder}}/s.zarr/a", mode="r")[:] == data).all()
 """
+ZARR_2 = """
+import numpy as np, zarr
+array = zarr.open_group(f"{folder}/s.zarr", mode="w").create_dataset("a", shape=(count * 8,), chunks=(8,), dtype="i4")
+array[:] = data = np.arange(1, array.size + 1)
+assert zarr.__version__.startswith("2.") and (zarr.open_array(f"{folder}/s.zarr/a", mode="r")[:] == data).all()
+"""
+TENSORSTORE = """
+import numpy as np, tensorstore as ts
+spec = {"driver": "zarr3", "kvstore": {"driver": "file", "path": f"{folder}/s.zarr"}}
+data = np.arange(1, count * 8 + 1, dtype="i4")
+layout = ts.ChunkLayout(chunk_shape=(8,))
+ts.open(spec, create=True, dtype="int32", shape=data.shape, chunk_layout=layout).result().write(data).result()
+assert (ts.open(spec).result().read().result() == data).all()
+"""
 FILES = """
 for index in range(count):
     with open(f"{folder}/f{index}.tmp", "w") as file:
@@ -73,19 +87,42 @@ class Case:
     command: list[str]
     digests_each: int  # how many digests there must be for each of `count`
     finds_files: bool = False
+    prepare: str = ""  # a script that runs unwatched in the folder, after the files are made
 
 
-def python(source: str) -> list[str]:
-    return [sys.executable, "-c", PYTHON_START + source]
+def python(source: str, program: str = sys.executable) -> list[str]:
+    return [program, "-c", PYTHON_START + source]
 
+
+def tool(script: str, prepare: str = "") -> Case:
+    """A script that runs in the folder, where `old` holds the text files."""
+    return Case(["sh", "-c", f'cd "$0" && {script}'], 0, finds_files=True, prepare=prepare)
+
+
+def mpi_io(flavour: str, *settings: str) -> Case:
+    """Two ranks write in atomic mode, for which ROMIO takes a lock."""
+    build = f"mpicc.{flavour} -o $PWD.program {HERE / 'atomic_writes.c'}"
+    launch = f'exec env {" ".join(settings)} mpiexec.{flavour} -n 2 "$0.program" "$0/out.nc" "$1"'
+    return Case(["sh", "-c", launch], 1, prepare=build)
+
+
+OPEN_MPI = ["ALLOW_RUN_AS_ROOT=1", "ALLOW_RUN_AS_ROOT_CONFIRM=1", "MCA_rmaps_base_oversubscribe=1", "MCA_io=^ompio"]
+SOURCES = """for n in $(seq 20); do printf '#include <stdio.h>\\nint f%s(void) { return puts(""); }' $n > f$n.c; done"""
 
 CASES = {
     "zarr": Case(python(ZARR.format(shape="(count * 8,)", chunks=(8,), updates=0)), 1),
     "zarr-nested": Case(python(ZARR.format(shape="(count, 8, 8)", chunks=(1, 8, 8), updates=0)), 1),
     "zarr-update": Case(python(ZARR.format(shape="(count, 8)", chunks=(1, 8), updates=1)), 2),
+    "tensorstore": Case(python(TENSORSTORE), 1),
     "files": Case(python(FILES), 0),
-    "rm": Case(["sh", "-c", 'exec rm -r "$0/old"'], 0, finds_files=True),
+    "rm": tool("rm -r old"),
+    "mv": tool("mv old/* new", prepare="mkdir new"),
+    "cp": tool("cp -r old new"),
+    "tar": tool("tar xf old.tar", prepare="tar cf old.tar old && rm -r old"),
+    "compile": tool("gcc -c f*.c && ar rc f.a f*.o && rm f*.o", prepare=SOURCES),
     "locked": Case(python(LOCKED), 1),
+    "open-mpi": mpi_io("openmpi", *(f"OMPI_{setting}" for setting in OPEN_MPI)),
+    "mpich": mpi_io("mpich"),
 }
 
 
@@ -101,7 +138,7 @@ def digests_in(segment: bytes) -> int:
         elif head[1] == CHUNK_WRITTEN:
             key_bytes = struct.unpack_from("<iH", body)[-1]
             key, _, _, digested = struct.unpack_from(f"<6x{key_bytes}sqi?", body)
-            digests += digested and not key.endswith(b"zarr.json")
+            digests += digested and not key.endswith((b"zarr.json", b".zarray", b".zgroup", b".zattrs"))
         at += head[0]
     return digests
 
@@ -113,6 +150,7 @@ def turn(case: Case, folder: Path, count: int, library: Path | None, tracer: lis
         (folder / "old").mkdir()
         for index in range(count):
             (folder / f"old/f{index}.txt").write_text("a line of text\n" * 400)
+    subprocess.run(case.prepare, shell=True, cwd=folder, check=True)
     with tempfile.TemporaryDirectory() as spool:
         capture = ["env", f"LD_PRELOAD={library}", f"CHUNKWATCH_SPOOL={spool}"] if library else []
         began = time.monotonic()
@@ -131,6 +169,8 @@ def count_calls(case: Case, folder: Path, count: int, library: Path | None) -> t
         tracer = ["strace", "-ff", "-y", "-s0", "--seccomp-bpf", "-e", "trace=%file,%desc", "-o", f"{traces}/t"]
         turn(case, folder, count, library, tracer)
         lines = [line for trace in Path(traces).iterdir() for line in trace.read_text().splitlines()]
+    # strace names the working folder in each call that could use it, even if the path is absolute.
+    lines = [re.sub(r'AT_FDCWD<[^>]*>, "/', 'AT_FDCWD, "/', line) for line in lines]
     calls = [line for line in lines if str(folder) in line and not KERNEL_ONLY.match(line)]
     return Counter(line.partition("(")[0] for line in calls), sum(bool(KERNEL_ONLY.match(line)) for line in lines)
 
@@ -183,7 +223,10 @@ def main() -> None:
     parser.add_argument("--count", type=int, default=1000, help="of chunks, files or writes in each job")
     parser.add_argument("--library", type=Path, default=LIBRARY, help="the libchunkwatch.so to measure")
     parser.add_argument("--delay", type=int, metavar="MICROSECONDS", help="needs Debian's libfuse3-dev")
+    parser.add_argument("--zarr-2", metavar="PYTHON", help="adds the case zarr-2, with this Python that has it")
     options = parser.parse_args()
+    if options.zarr_2:
+        CASES["zarr-2"] = Case(python(ZARR_2, options.zarr_2), 1)
     if unknown := set(options.cases) - set(CASES):
         parser.error(f"no such case: {', '.join(unknown)}")
     if options.count < 1 or (options.delay or 0) < 0:

@@ -1,6 +1,7 @@
 #include "paths.h"
 
 #include <dirent.h>
+#include <linux/futex.h>
 #include <stdatomic.h>
 #include <string.h>
 
@@ -113,6 +114,25 @@ char *path_of_folder(int folder)
 {
     char *path = folder == AT_FDCWD ? working_folder() : path_of_descriptor(folder);
     return path ? path : path_of_file(folder, ".");
+}
+
+/* This futex call only compares the word, as it has nobody to wake or to requeue. */
+static bool word_is_readable(uintptr_t word)
+{
+    KEEP_ERRNO;
+    return syscall(SYS_futex, word, (long)FUTEX_CMP_REQUEUE_PRIVATE, 0L, 0L, word, 0L) >= 0 || errno != EFAULT;
+}
+
+bool name_is_readable(const char *name)
+{
+    enum { SMALLEST_PAGE = 4096 };
+    for (const char *at = name; name; at++) {
+        if ((at == name || (uintptr_t)at % SMALLEST_PAGE == 0) && !word_is_readable((uintptr_t)at & ~(uintptr_t)3))
+            break;
+        if (!*at)
+            return true;
+    }
+    return false;
 }
 
 size_t path_folder_length(const char *path, size_t length)

@@ -28,6 +28,9 @@ char *path_of_name(int folder, const char *name);
 /* Returns its argument, a result of the functions above. If the path was too long, counts a dropped entry. */
 char *path_or_count_drop(char *path);
 
+/* Whether a string of the job's can be read without a crash. Asks the kernel, but no file system. */
+bool name_is_readable(const char *name);
+
 /* The length of the parent folder of the first `length` bytes of the path: 0 for the root. */
 size_t path_folder_length(const char *path, size_t length);
 

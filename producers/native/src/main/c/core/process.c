@@ -12,6 +12,7 @@
 #include "coverage/coverage_log.h"
 #include "coverage/exclusions.h"
 #include "coverage/harmless_programs.h"
+#include "plain_names.h"
 
 struct process process = {.epoch = 1};
 
@@ -105,6 +106,7 @@ void process_start(const struct module *const *modules, size_t count, char *cons
     struct text shared = text_in(process.shared, sizeof process.shared);
     text_add(&shared, process_setting("CHUNKWATCH_SHARED"));
     process.digests = strcmp(process_setting("CHUNKWATCH_DIGESTS"), "off") != 0;
+    plain_names_configure(spool, process_setting("CHUNKWATCH_RUN"));
     coverage_log_configure(environ);
     harmless_programs_configure(environ);
     exclusions_configure(environ);

@@ -8,6 +8,7 @@
 #include "module.h"
 #include "mounts.h"
 #include "paths.h"
+#include "plain_names.h"
 
 static const char *or_count_drop(const char *path)
 {
@@ -44,6 +45,8 @@ bool report_opened(int handle, enum format format, enum access access, bool shar
 
 void report_renamed(enum format format, const char *from, const char *to)
 {
+    if (format != FORMAT_ZARR)
+        plain_names_note_target(to, true);
     if (format == FORMAT_HDF5)
         NOTIFY_MODULES(hdf5_renamed, from, to);
     char *held_from BORROWED = NULL, *held_to BORROWED = NULL;

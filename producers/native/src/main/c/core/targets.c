@@ -6,6 +6,7 @@
 #include "module.h"
 #include "mounts.h"
 #include "paths.h"
+#include "plain_names.h"
 #include "process.h"
 #include "target_reports.h"
 
@@ -46,6 +47,8 @@ int target_handle_if_any(struct file *file)
 int target_handle_at(struct file *file, const char *path)
 {
     struct target *target = &file->target;
+    if (file->epoch != process.epoch)
+        plain_names_note_target(path, target->created);
     if (file->epoch != process.epoch && is_excluded_output(path)) {
         target->excluded = true;
         return 0;

@@ -12,7 +12,7 @@
 /* More than all processes of a host can append between one process's size check and its write. */
 #define MARGIN_BYTES (1 << 20)
 
-static char path[PATH_MAX], notes_path[PATH_MAX];
+static char path[PATH_MAX], notes_path[PATH_MAX], unread_path[PATH_MAX];
 static struct rank own_rank;
 
 void coverage_log_configure(char *const *environment)
@@ -23,6 +23,9 @@ void coverage_log_configure(char *const *environment)
     text = text_in(notes_path, sizeof notes_path);
     text_add(&text, path);
     text_add(&text, NOTES_SUFFIX);
+    text = text_in(unread_path, sizeof unread_path);
+    text_add(&text, path);
+    text_add(&text, ".unread");
     own_rank = rank_counting_is_on(environment) ? rank_in(environment) : (struct rank){0};
     if (!*own_rank.launch && rank_counting_is_on(environment))
         own_rank = rank_in(container.variables);
@@ -31,6 +34,11 @@ void coverage_log_configure(char *const *environment)
 bool coverage_log_exists(void)
 {
     return *path;
+}
+
+const char *coverage_log_unread_path(void)
+{
+    return unread_path;
 }
 
 /* Checks `ulimit -f`, because growing a file past it raises SIGXFSZ. */

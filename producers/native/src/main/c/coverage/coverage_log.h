@@ -34,6 +34,8 @@
 /* Copies the log's path and this process's rank, as the job may clear its environment later. */
 void coverage_log_configure(char *const *environment);
 bool coverage_log_exists(void);
+/* The file of core/unread_names.h, which is deleted with the log. */
+const char *coverage_log_unread_path(void);
 
 /* The rank in this environment, which may be NULL. If it has none, the rank of this process. */
 struct rank coverage_log_rank_of(char *const *environment);

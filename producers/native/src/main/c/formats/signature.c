@@ -69,11 +69,12 @@ struct signature signature_in_bytes(const void *bytes, size_t length, int64_t of
     return (struct signature){FORMAT_UNKNOWN, 0};
 }
 
-struct signature signature_in_file(int fd, int64_t length)
+struct signature signature_between(int fd, int64_t start, int64_t end)
 {
     unsigned char head[PROBED_BYTES];
-    for (int64_t position = 0; position < length && position <= INT32_MAX;
-         position = next_superblock_position(position)) {
+    for (int64_t position = 0; position < end && position <= INT32_MAX; position = next_superblock_position(position)) {
+        if (position < start)
+            continue;
         ssize_t bytes = sys_pread(fd, head, sizeof head, position);
         if (bytes <= 0)
             break;
@@ -82,6 +83,11 @@ struct signature signature_in_file(int fd, int64_t length)
             return (struct signature){format, position};
     }
     return (struct signature){FORMAT_UNKNOWN, 0};
+}
+
+struct signature signature_in_file(int fd, int64_t length)
+{
+    return signature_between(fd, 0, length);
 }
 
 int superblock_status(const void *bytes, size_t length)

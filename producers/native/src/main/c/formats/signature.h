@@ -24,7 +24,8 @@ bool starts_like_a_target(const void *bytes, size_t length);
 bool may_hold_signature(const void *bytes, size_t length);
 /* Searches bytes that are written at `offset` of a file. */
 struct signature signature_in_bytes(const void *bytes, size_t length, int64_t offset);
-/* Searches the first `length` bytes of a readable descriptor, without moving its position. */
+/* Searches a readable descriptor between two offsets, without moving its position. */
+struct signature signature_between(int fd, int64_t start, int64_t end);
 struct signature signature_in_file(int fd, int64_t length);
 
 /* The status flags of the superblock that the bytes start with, or -1 if they start with none. */

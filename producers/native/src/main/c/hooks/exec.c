@@ -8,7 +8,6 @@
 #include "guard/termination.h"
 #include "loader/libc_symbols.h"
 #include "posix/descriptors.h"
-#include "posix/plain_files.h"
 
 /* Ends the open targets first: a shell opens the file of a redirection, and the new program knows nothing of that. */
 HOOK(int, execve, const char *program, char *const *arguments, char *const *environment)
@@ -89,7 +88,7 @@ HOOK(int, system, const char *command)
     exec_check_shell(command);
     int64_t before = dirtied_bytes_of(RUSAGE_CHILDREN);
     int status = NEXT(system)(command);
-    plain_files_forget();
+    descriptors_forget_starts();
     note_reaped_since(0, before);
     return status;
 }

@@ -4,31 +4,31 @@
 #include "posix/name_calls.h"
 #include "posix/write_failures.h"
 
-#define FOLLOW_REMOVAL(folder, text, call) \
-    struct dir_entry name;                 \
-    removal_begin(&name, folder, text);    \
-    int result = call;                     \
-    removal_end(&name, result != 0);       \
+#define FOLLOW_REMOVAL(folder, text, only_folder, call) \
+    struct dir_entry name;                              \
+    removal_begin(&name, folder, text, only_folder);    \
+    int result = call;                                  \
+    removal_end(&name, result != 0);                    \
     return result
 
 HOOK(int, unlink, const char *path)
 {
-    FOLLOW_REMOVAL(AT_FDCWD, path, NEXT(unlink)(path));
+    FOLLOW_REMOVAL(AT_FDCWD, path, false, NEXT(unlink)(path));
 }
 
 HOOK(int, unlinkat, int folder, const char *path, int flags)
 {
-    FOLLOW_REMOVAL(folder, path, NEXT(unlinkat)(folder, path, flags));
+    FOLLOW_REMOVAL(folder, path, flags & AT_REMOVEDIR, NEXT(unlinkat)(folder, path, flags));
 }
 
 HOOK(int, remove, const char *path)
 {
-    FOLLOW_REMOVAL(AT_FDCWD, path, NEXT(remove)(path));
+    FOLLOW_REMOVAL(AT_FDCWD, path, false, NEXT(remove)(path));
 }
 
 HOOK(int, rmdir, const char *path)
 {
-    FOLLOW_REMOVAL(AT_FDCWD, path, NEXT(rmdir)(path));
+    FOLLOW_REMOVAL(AT_FDCWD, path, true, NEXT(rmdir)(path));
 }
 
 #define FOLLOW_MOVE(kind, from_folder, to_folder, call)  \

@@ -5,7 +5,7 @@
 #include "core/process.h"
 #include "coverage/backstop_notes.h"
 #include "loader/libc_symbols.h"
-#include "posix/plain_files.h"
+#include "posix/descriptors.h"
 #include "posix/unhooked_writes.h"
 
 #define EXIT_HOOK(name)                 \
@@ -34,7 +34,7 @@ HOOK(pid_t, wait4, pid_t which, int *status, int options, struct rusage *usage)
     usage = usage ? usage : &own_usage;
     pid_t child = NEXT(wait4)(which, status, options, usage);
     if (child > 0 && (WIFEXITED(*status) || WIFSIGNALED(*status))) {
-        plain_files_forget();
+        descriptors_forget_starts();
         process_reaped(child, *status);
         unhooked_writes_child_ended(child, *status, dirtied_bytes_in(usage));
         note_reaped(child, dirtied_bytes_in(usage));
@@ -66,7 +66,7 @@ HOOK(int, waitid, int kind, id_t which, siginfo_t *child, int options)
     int result = NEXT(waitid)(kind, which, child, options);
     if (result != 0 || !child || child->si_pid <= 0 || options & WNOWAIT)
         return result;
-    plain_files_forget();
+    descriptors_forget_starts();
     bool is_killed = child->si_code == CLD_KILLED || child->si_code == CLD_DUMPED;
     if (is_killed)
         process_reaped(child->si_pid, child->si_status | (child->si_code == CLD_DUMPED ? WCOREFLAG : 0));

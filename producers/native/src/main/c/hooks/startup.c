@@ -15,7 +15,6 @@
 #include "loader/libc_symbols.h"
 #include "posix/descriptors.h"
 #include "posix/open_counts.h"
-#include "posix/plain_files.h"
 #include "posix/unhooked_writes.h"
 #include "zarr/chunk_writes.h"
 #include "zarr/zip_stores.h"
@@ -24,7 +23,6 @@
 static const struct module *const MODULES[] = {
     &descriptors_module,
     &open_counts_module,
-    &plain_files_module,
     &unhooked_writes_module,
     &chunk_writes_module,
     &zip_stores_module,

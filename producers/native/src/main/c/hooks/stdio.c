@@ -9,7 +9,6 @@
 #include "coverage/backstop_notes.h"
 #include "loader/libc_symbols.h"
 #include "posix/open_calls.h"
-#include "posix/plain_files.h"
 #include "posix/unhooked_writes.h"
 #include "posix/write_calls.h"
 #include "posix/write_failures.h"
@@ -88,7 +87,7 @@ HOOK(int, pclose, FILE *stream)
     close_call_end(close_call_begin(stream_descriptor(stream)), "pclose", false);
     int64_t before = dirtied_bytes_of(RUSAGE_CHILDREN);
     int status = NEXT(pclose)(stream);
-    plain_files_forget();
+    descriptors_forget_starts();
     note_reaped_since(0, before);
     return status;
 }

@@ -1,4 +1,4 @@
-/* Hooks for the calls that change a file's bytes through a descriptor, and for read. */
+/* Hooks for the calls that change a file's bytes through a descriptor, and for read and lseek. */
 #include <aio.h>
 #include <linux/ioctl.h>
 #include <stdarg.h>
@@ -114,6 +114,12 @@ static void follow_list_io(struct aiocb *const *requests, int count)
         ssize_t result = NEXT(pread##suffix)(fd, buffer, length, offset);                                  \
         follow_read(fd, buffer, offset == 0 ? result : 0);                                                 \
         return result;                                                                                     \
+    }                                                                                                      \
+    HOOK(off_t, lseek##suffix, int fd, off_t offset, int whence)                                           \
+    {                                                                                                      \
+        if (offset != 0 || whence != SEEK_CUR)                                                             \
+            descriptor_left_start(fd);                                                                     \
+        return NEXT(lseek##suffix)(fd, offset, whence);                                                    \
     }                                                                                                      \
     HOOK(int, ftruncate##suffix, int fd, off_t length)                                                     \
     {                                                                                                      \

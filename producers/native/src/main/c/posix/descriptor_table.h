@@ -23,6 +23,7 @@ enum descriptor_flag {
 struct descriptor {
     _Atomic(struct file *) file;
     _Atomic uint32_t read; /* for chunk_read_got_bytes, until the first read */
+    _Atomic uint32_t start; /* see descriptor_is_at_start */
     _Atomic uint8_t kind;
     _Atomic uint8_t flags;
 };

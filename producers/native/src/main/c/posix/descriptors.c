@@ -6,7 +6,6 @@
 #include "core/paths.h"
 #include "core/process.h"
 #include "mappings.h"
-#include "plain_files.h"
 #include "signature_probe.h"
 #include "unhooked_writes.h"
 #include "write_failures.h"
@@ -17,6 +16,9 @@ static atomic_uint in_use;
 
 /* Once set, the flags that a descriptor was opened with are not trusted, as its duplicates share O_APPEND. */
 static atomic_bool append_was_set;
+
+/* A descriptor is at its start while its `start` has this value, which is never 0. */
+static _Atomic uint32_t current_start = 1;
 
 static void use(int fd)
 {
@@ -33,7 +35,7 @@ static struct file *detach(int fd)
 {
     struct descriptor *entry = &descriptors[fd];
     struct file *file = atomic_exchange(&entry->file, NULL);
-    entry->read = entry->flags = 0;
+    entry->read = entry->start = entry->flags = 0;
     entry->kind = DESCRIPTOR_UNSEEN;
     if (file && file->references > 1 && file->fd == fd)
         for (unsigned other = 0; other < in_use; other++)
@@ -59,6 +61,27 @@ struct descriptor *descriptor_opened(int fd, int flags)
     if ((flags & O_ACCMODE) != O_RDONLY && !(flags & (O_APPEND | O_PATH)))
         entry->flags |= OPENED_TO_WRITE | ((flags & O_ACCMODE) == O_RDWR ? READABLE : 0);
     return entry;
+}
+
+void descriptor_set_at_start(int fd)
+{
+    descriptors[fd].start = current_start;
+}
+
+bool descriptor_is_at_start(int fd)
+{
+    return descriptor(fd) && descriptors[fd].start == current_start && !descriptors[fd].file && !append_was_set;
+}
+
+void descriptor_left_start(int fd)
+{
+    if (descriptor(fd) && descriptors[fd].start)
+        descriptors[fd].start = 0;
+}
+
+void descriptors_forget_starts(void)
+{
+    current_start += 2;
 }
 
 void descriptor_attach(int fd, struct file *file)
@@ -170,7 +193,6 @@ static void classify(int fd)
     /* With O_APPEND offsets are not known, as even pwrite writes at the end. */
     entry->flags |= ((flags & O_ACCMODE) == O_RDWR ? READABLE : 0) | (status.st_size == 0 ? WAS_EMPTY : 0) |
                     (flags & O_APPEND ? OPAQUE : 0);
-    plain_file_classified(fd, &status);
     descriptor_attach(fd, find_file(fd, &status, entry->flags & READABLE));
     pass_on_flags(fd);
 }
@@ -185,6 +207,16 @@ struct descriptor *descriptor_for_writing(int fd)
             recognise_others(entry->file);
     }
     return entry && entry->kind >= DESCRIPTOR_PLAIN ? entry : NULL;
+}
+
+struct descriptor *descriptor_for_first_bytes(int fd)
+{
+    KEEP_ERRNO;
+    if (descriptors[fd].kind == DESCRIPTOR_UNSEEN && process_is_ours() && !chunk_may_be_at(fd)) {
+        descriptors[fd].flags |= WAS_EMPTY;
+        descriptor_attach(fd, NULL);
+    }
+    return descriptor_for_writing(fd);
 }
 
 void descriptor_mark_opaque(int fd, enum descriptor_flag why)
@@ -218,6 +250,7 @@ void descriptor_duplicated(int from, int to)
     file = file && file_retain(file) ? file : NULL;
     release_file(detach(to), CLOSE_IMPLICIT);
     use(to);
+    descriptor_left_start(from);
     copy->flags = source ? source->flags : 0;
     if (file)
         descriptor_attach(to, file);
@@ -231,8 +264,6 @@ struct close_call close_call_begin(int fd)
         return (struct close_call){0};
     if (entry->kind == DESCRIPTOR_UNSEEN && entry->flags & MADE_EMPTY)
         unhooked_writes_check_on_close(fd);
-    if (entry->kind == DESCRIPTOR_PLAIN)
-        plain_file_closed(fd, !(entry->flags & (STREAM | OPAQUE)));
     /* Gets the path first: NFS and Lustre may report a failed write only at the close, when the descriptor is gone. */
     char *path = chunk_temporary_path(entry->file);
     if (!path && entry->kind >= DESCRIPTOR_PLAIN)
@@ -294,4 +325,11 @@ static void leave_at_exit(int status, bool flushes_streams)
     descriptors_close_at_exit(status == 0, flushes_streams);
 }
 
-const struct module descriptors_module = {.exiting = leave_at_exit};
+static void target_added(struct file *file)
+{
+    (void)file;
+    descriptors_forget_starts();
+}
+
+const struct module descriptors_module = {
+    .forked = descriptors_forget_starts, .exiting = leave_at_exit, .target_added = target_added};

@@ -36,11 +36,25 @@ static enum format format_of_file(int folder, const char *name, const struct sta
 }
 
 /* Returns false if stat fails for another reason than that the entry does not exist. */
-static bool look_up(struct dir_entry *name, int folder, const char *text)
+static bool look_up(struct dir_entry *name)
 {
-    *name = (struct dir_entry){.folder = folder, .name = text};
-    name->exists = sys_stat(folder, text, &name->status, AT_SYMLINK_NOFOLLOW);
+    name->exists = sys_stat(name->folder, name->name, &name->status, AT_SYMLINK_NOFOLLOW);
     return name->exists || errno == ENOENT;
+}
+
+/* A move between file systems is recognised by the status of what it deletes, so nothing is guessed then. */
+static bool is_taken_for_plain(struct dir_entry *name, enum name_use use)
+{
+    if (!cross_device_move_is_pending())
+        name->guess = plain_names_guess(name->folder, name->name, use);
+    return name->guess.is_plain;
+}
+
+/* For an entry that is examined, or taken for plain. */
+static bool is_plain(const struct dir_entry *name)
+{
+    return name->guess.is_plain ||
+           (S_ISREG(name->status.st_mode) && name->format == FORMAT_UNKNOWN && !name->location.root);
 }
 
 static void examine(struct dir_entry *name)
@@ -56,6 +70,16 @@ static void examine(struct dir_entry *name)
         name->format = name->path && store_has_metadata(name->path, strlen(name->path)) ? FORMAT_ZARR : FORMAT_UNKNOWN;
     else if ((name->format = format_of_file(name->folder, name->name, &name->status)) != FORMAT_UNKNOWN)
         resolve(name);
+    if (name->format != FORMAT_UNKNOWN && !is_folder(name))
+        plain_names_note_target(name->name, false);
+}
+
+/* Call once the entry has been deleted, replaced or renamed. */
+static void learn_from(const struct dir_entry *name)
+{
+    if (!name->guess.is_plain && (!name->exists || is_plain(name)))
+        plain_names_confirm(name->guess);
+    plain_names_gone(name->guess, name->name);
 }
 
 static void report_if_last_link(const struct dir_entry *name)
@@ -77,11 +101,16 @@ static void report_gone(const struct dir_entry *name)
     }
 }
 
-void removal_begin(struct dir_entry *name, int folder, const char *text)
+void removal_begin(struct dir_entry *name, int folder, const char *text, bool only_folder)
 {
     KEEP_ERRNO;
     *name = (struct dir_entry){0};
-    if (!process_is_ours() || !look_up(name, folder, text))
+    if (only_folder && !store_is_being_deleted() && !cross_device_move_is_pending())
+        return;
+    if (!process_is_ours() || !name_is_readable(text))
+        return;
+    *name = (struct dir_entry){.folder = folder, .name = text};
+    if ((!only_folder && is_taken_for_plain(name, NAME_DELETED)) || !look_up(name))
         return;
     /* An empty folder holds no target, so a path that is too long does not count as a dropped entry. */
     if (is_folder(name))
@@ -104,6 +133,8 @@ void removal_end(struct dir_entry *name, bool failed)
         store_folder_removed(name->path);
     else if (is_gone)
         report_gone(name);
+    if (!failed && name->name)
+        learn_from(name);
     path_return(&name->path);
 }
 
@@ -130,52 +161,83 @@ static char *path_beside(const char *path, const char *name)
  * Begins the move of zarr-python's temporary file to its key, without resolving either name. The file's status is taken
  * at the path where it was opened, which also shows that it is still there.
  */
-static bool begin_move_of_temporary(struct move *move, int from_folder, const char *from, int to_folder, const char *to)
+static bool begin_move_of_temporary(struct move *move)
 {
-    if (!is_temporary_name(from) || !to || !is_key_name(base_name(to)) ||
-        !in_same_folder(from_folder, from, to_folder, to))
+    struct dir_entry *from = &move->from, *to = &move->to;
+    if (!is_temporary_name(from->name) || !is_key_name(base_name(to->name)) ||
+        !in_same_folder(from->folder, from->name, to->folder, to->name))
         return false;
-    char *source = temporary_file_path(base_name(from)), *key = source ? path_beside(source, to) : NULL;
-    if (!key || !store_locate(key).root || !look_up(&move->from, AT_FDCWD, source) || !move->from.exists ||
-        !look_up(&move->to, to_folder, to) || is_same_file(&move->from, &move->to)) {
+    char *source = temporary_file_path(base_name(from->name)), *key = source ? path_beside(source, to->name) : NULL;
+    from->exists = key && store_locate(key).root && sys_stat(AT_FDCWD, source, &from->status, AT_SYMLINK_NOFOLLOW);
+    if (!from->exists || !look_up(to) || is_same_file(from, to)) {
         path_return(&source);
         path_return(&key);
         return false;
     }
-    move->from.path = source;
-    move->to.path = key;
-    move->replacement = chunk_replacement(to_folder, to, move->to.exists ? &move->to.status : NULL);
+    from->path = source;
+    to->path = key;
+    move->replacement = chunk_replacement(to->folder, to->name, to->exists ? &to->status : NULL);
     return true;
 }
 
-void move_begin(struct move *move, int from_folder, const char *from, int to_folder, const char *to)
+/* The real path of a file that is open to be renamed into a store, as TensorStore's are. Borrowed, or NULL. */
+static char *path_if_staged(const struct dir_entry *name)
+{
+    const struct file *open = name->status.st_nlink == 1 ? file_find(&name->status, FILE_STAGED) : NULL;
+    char *path = open ? path_of_descriptor(open->fd) : NULL;
+    if (path && strcmp(base_name(path), base_name(name->name)) != 0)
+        path_return(&path);
+    return path;
+}
+
+/* Returns false if the move of this file is to no key of a store. */
+static bool begin_move_to_key(struct dir_entry *from, struct dir_entry *to, struct replacement *replacement)
+{
+    bool is_beside = in_same_folder(from->folder, from->name, to->folder, to->name);
+    if (is_beside && (from->path = path_if_staged(from)))
+        to->path = path_beside(from->path, to->name);
+    resolve(to);
+    if (!to->path || !store_locate(to->path).root)
+        return false;
+    if (is_beside && !from->path)
+        from->path = path_beside(to->path, from->name);
+    /* A chunk's temporary file is not probed for a signature. */
+    if (is_key_name(base_name(from->name)))
+        examine(from);
+    resolve(from);
+    /* As late as possible: another process's write between this and the rename goes unnoticed. */
+    from->exists = look_up(to) && !is_same_file(from, to);
+    if (from->exists)
+        *replacement = chunk_replacement(to->folder, to->name, to->exists ? &to->status : NULL);
+    return true;
+}
+
+void move_begin(struct move *move, int from_folder, const char *from_name, int to_folder, const char *to_name)
 {
     KEEP_ERRNO;
     *move = (struct move){0};
-    if (!process_is_ours() || begin_move_of_temporary(move, from_folder, from, to_folder, to))
+    if (!process_is_ours() || !name_is_readable(from_name) || !name_is_readable(to_name))
         return;
-    if (!look_up(&move->from, from_folder, from) || !look_up(&move->to, to_folder, to) ||
-        !move->from.exists || is_same_file(&move->from, &move->to)) {
-        move->from.exists = false;
+    struct dir_entry *from = &move->from, *to = &move->to;
+    *from = (struct dir_entry){.folder = from_folder, .name = from_name};
+    *to = (struct dir_entry){.folder = to_folder, .name = to_name};
+    if (begin_move_of_temporary(move))
         return;
-    }
-    if (is_key_name(base_name(to)) && !is_folder(&move->from)) {
-        resolve(&move->to);
-        if (move->to.path && store_locate(move->to.path).root) {
-            if (in_same_folder(from_folder, from, to_folder, to))
-                move->from.path = path_beside(move->to.path, from);
-            /* A chunk's temporary file is not probed for a signature. */
-            if (is_key_name(base_name(from)))
-                examine(&move->from);
-            resolve(&move->from);
-            /* Stat again, as late as possible: another process's write between this and the rename goes unnoticed. */
-            move->to.exists = sys_stat(to_folder, to, &move->to.status, AT_SYMLINK_NOFOLLOW);
-            move->replacement = chunk_replacement(to_folder, to, move->to.exists ? &move->to.status : NULL);
+    bool to_key = is_key_name(base_name(to_name));
+    if (!to_key && is_taken_for_plain(from, NAME_RENAMED)) {
+        from->exists = true;
+    } else {
+        if (!look_up(from) || !from->exists)
             return;
-        }
+        if (to_key && !is_folder(from) && begin_move_to_key(from, to, &move->replacement))
+            return;
+        examine(from);
     }
-    examine(&move->from);
-    examine(&move->to);
+    if (is_plain(from) && is_taken_for_plain(to, NAME_REPLACED))
+        return;
+    from->exists = look_up(to) && !is_same_file(from, to);
+    if (from->exists)
+        examine(to);
 }
 
 static void report_moved_file(enum format format, const char *from, const char *to, const struct stat *status)
@@ -294,6 +356,12 @@ void move_end(struct move *move, enum move_kind kind, bool failed)
         report_gone(from);
         report_gone(to);
     }
+    if (from->exists && !failed && kind != MOVE_LINK) {
+        learn_from(from);
+        learn_from(to);
+        if (kind == MOVE_RENAME && is_plain(from))
+            plain_names_created(to->folder, to->name);
+    }
     path_return(&from->path);
     path_return(&to->path);
 }
@@ -302,8 +370,8 @@ void truncation_begin(struct dir_entry *name, const char *path)
 {
     KEEP_ERRNO;
     char *real BORROWED = process_is_ours() ? path_of_file(AT_FDCWD, path) : NULL;
-    *name = (struct dir_entry){0};
-    if (real && look_up(name, AT_FDCWD, real) && !is_folder(name))
+    *name = (struct dir_entry){.folder = AT_FDCWD, .name = real};
+    if (real && look_up(name) && !is_folder(name))
         examine(name);
     name->name = path;
 }

@@ -1,11 +1,13 @@
 /* Follows the calls that rename, link, remove or truncate by name. All preserve errno. */
 #pragma once
+#include "core/plain_names.h"
 #include "zarr/chunk_writes.h"
 
 /* A directory entry as it was before a call. */
 struct dir_entry {
     int folder;
     const char *name;
+    struct name_guess guess; /* if it is taken to be plain, nothing below is known */
     bool exists;
     struct stat status;
     char *path;         /* borrowed; NULL if capture ignores the entry */
@@ -20,7 +22,8 @@ struct move {
 
 enum move_kind { MOVE_RENAME, MOVE_LINK, MOVE_EXCHANGE };
 
-void removal_begin(struct dir_entry *name, int folder, const char *text);
+/* `only_folder` says that the call removes nothing else. */
+void removal_begin(struct dir_entry *name, int folder, const char *text, bool only_folder);
 void removal_end(struct dir_entry *name, bool failed);
 
 void move_begin(struct move *move, int from_folder, const char *from, int to_folder, const char *to);

@@ -4,6 +4,7 @@
 #include "common/text.h"
 #include "core/data_actions.h"
 #include "core/paths.h"
+#include "core/plain_names.h"
 #include "core/process.h"
 #include "core/target_reports.h"
 #include "descriptors.h"
@@ -47,7 +48,9 @@ static bool writes(int flags)
 
 struct open_call open_call_begin(int folder, const char *name, int flags)
 {
-    struct open_call call = {folder, name, flags, monotonic_nanos(), false, false, {ENTRY_ABSENT, false}, {0}};
+    struct open_call call = {.folder = folder, .name = name, .flags = flags, .began = monotonic_nanos(),
+                             .replacement = {ENTRY_ABSENT, false}};
+    call.starts_plain = writes(flags) && (flags & (O_CREAT | O_EXCL)) == (O_CREAT | O_EXCL);
     if (!writes(flags) || !(flags & O_TRUNC))
         return call;
     KEEP_ERRNO;
@@ -67,6 +70,8 @@ struct open_call open_call_begin(int folder, const char *name, int flags)
     call.empties_target = exists && !is_chunk && probe_signature(folder, name, &old).format != FORMAT_UNKNOWN;
     if (call.empties_target)
         call.emptied = old;
+    else
+        call.starts_plain = !exists || (S_ISREG(old.st_mode) && old.st_nlink > 0 && !file_find(&old, FILE_TARGET));
     return call;
 }
 
@@ -102,6 +107,10 @@ static void opened_for_writing(const struct open_call *call, int fd)
             data_file_discarded(path, &call->emptied);
             report_emptied(path);
         }
+    }
+    if (call->starts_plain && !call->is_temporary && !(call->flags & O_APPEND)) {
+        descriptor_set_at_start(fd);
+        plain_names_created(call->folder, call->name);
     }
     bool empties_key = call->flags & O_TRUNC && is_key_name(base_name(call->name));
     struct stat status;

@@ -8,6 +8,7 @@ struct open_call {
     int flags;
     int64_t began;
     bool empties_target;
+    bool starts_plain; /* it leaves a regular file empty, which was no target */
     bool is_temporary; /* see zarr/temporary_files.h */
     struct replacement replacement;
     struct stat emptied; /* of the target, if it empties one */

@@ -6,9 +6,8 @@
 #include "common/sys.h"
 #include "core/paths.h"
 #include "descriptor_table.h"
-#include "plain_files.h"
 
-/* Limits the cost, as every file that is renamed, removed or emptied is probed. A larger user block hides a target. */
+/* Limits a probe to one read. A larger user block hides a target. */
 enum { MAX_USER_BLOCK_BYTES = 4096, MIN_TARGET_BYTES = 8, MIN_OFFLINE_AGE_SECONDS = 3600 };
 
 /* Indexed by a hash of the inode. A false positive only costs a search of the descriptors. */
@@ -94,8 +93,7 @@ static bool looks_offline(const struct stat *status)
            clock_nanos(CLOCK_REALTIME) / SECOND - status->st_mtime > MIN_OFFLINE_AGE_SECONDS;
 }
 
-/* Takes one read, where signature_in_file takes one for each place at which a superblock may be. */
-static struct signature signature_in_head(int fd)
+struct signature signature_in_head(int fd)
 {
     _Static_assert(MAX_USER_BLOCK_BYTES <= PATH_MAX, "a borrowed path must hold the block");
     char *block BORROWED = path_borrow();
@@ -111,8 +109,7 @@ struct signature probe_signature(int folder, const char *name, const struct stat
 {
     static atomic_bool knows_inherited_locks;
     struct signature found = {FORMAT_UNKNOWN, 0};
-    if (!S_ISREG(status->st_mode) || status->st_size < MIN_TARGET_BYTES || looks_offline(status) ||
-        plain_file_is_known(status))
+    if (!S_ISREG(status->st_mode) || status->st_size < MIN_TARGET_BYTES || looks_offline(status))
         return found;
     /* Locks survive exec, so any file that this program did not open itself may be locked. */
     if (!knows_inherited_locks && !each_descriptor(mark_if_inherited, NULL))

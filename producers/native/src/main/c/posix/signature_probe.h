@@ -9,5 +9,7 @@
 
 /* `status` is that of the file at `name`. */
 struct signature probe_signature(int folder, const char *name, const struct stat *status);
+/* Searches the first SIGNATURE_HEAD_BYTES of a readable descriptor in one read. */
+struct signature signature_in_head(int fd);
 /* The job is about to take a POSIX lock through this descriptor. */
 void probe_expect_lock(int fd);

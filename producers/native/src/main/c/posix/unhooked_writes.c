@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 #include <wchar.h>
 
+#include "common/shared_memory.h"
 #include "common/sys.h"
 #include "common/text.h"
 #include "core/host_paths.h"
@@ -109,7 +110,7 @@ static int64_t unseen_by_calls(void)
 static int64_t unseen_by_pages(void)
 {
     int64_t dirtied = saw_output ? 0 : dirtied_bytes_of(RUSAGE_SELF);
-    int64_t overhead = METADATA_BYTES * (1 + (clock_nanos(CLOCK_REALTIME) - began) / SECOND);
+    int64_t overhead = (METADATA_BYTES + shared_memory_bytes()) * (1 + (clock_nanos(CLOCK_REALTIME) - began) / SECOND);
     if (dirtied <= METADATA_BYTES || dirtied <= overhead + size_of(STDOUT_FILENO) + size_of(STDERR_FILENO))
         return 0;
     return dirtied;

@@ -8,7 +8,7 @@
 #include "core/paths.h"
 #include "core/process.h"
 #include "core/target_reports.h"
-#include "plain_files.h"
+#include "signature_probe.h"
 #include "write_failures.h"
 #include "zarr/chunk_writes.h"
 
@@ -19,7 +19,9 @@ static bool is_first_write(const struct descriptor *entry)
 
 struct write_call write_call_begin(int fd, int64_t offset, const struct iovec *parts, int count)
 {
-    struct write_call writing = {descriptor_for_writing(fd), fd, offset, offset != AT_POSITION};
+    bool at_start = offset <= 0 && descriptor_is_at_start(fd);
+    struct write_call writing = {at_start ? descriptor_for_first_bytes(fd) : descriptor_for_writing(fd), fd, offset,
+                                 offset != AT_POSITION, at_start};
     struct file *file = writing.descriptor ? writing.descriptor->file : NULL;
     if (file && file->kind == FILE_STAGED && chunk_change_begins(file, fd, !writing.positional)) {
         writing.offset = 0;
@@ -70,17 +72,20 @@ static void follow_part(const struct write_call *writing, int64_t offset, const 
 }
 
 /* Only the first write to a plain file is searched throughout. A later one must start like a signature. */
-static bool needs_inspection(const struct descriptor *entry, const struct iovec *first, size_t written)
+static bool needs_inspection(const struct write_call *writing, const struct iovec *first, size_t written)
 {
+    const struct descriptor *entry = writing->descriptor;
     if (entry->file)
         return true;
+    if (writing->at_start && first->iov_len >= written)
+        return signature_in_bytes(first->iov_base, written, 0).format != FORMAT_UNKNOWN ||
+               starts_like_a_target(first->iov_base, written);
     if (is_first_write(entry))
         return first->iov_len < written || may_hold_signature(first->iov_base, written);
     return starts_like_a_target(first->iov_base, first->iov_len < written ? first->iov_len : written);
 }
 
-/* Returns the offset of the write, or AT_POSITION if that is not known. */
-static int64_t inspect(const struct write_call *writing, const struct iovec *parts, int count, ssize_t written)
+static void inspect(const struct write_call *writing, const struct iovec *parts, int count, ssize_t written)
 {
     KEEP_ERRNO;
     int64_t start = offset_of(writing, written), offset = start;
@@ -93,7 +98,6 @@ static int64_t inspect(const struct write_call *writing, const struct iovec *par
         offset += (int64_t)part.iov_len;
         left -= part.iov_len;
     }
-    return start;
 }
 
 void write_call_end(const struct write_call *writing, const char *call, const struct iovec *parts, int count,
@@ -106,13 +110,21 @@ void write_call_end(const struct write_call *writing, const char *call, const st
         hooked_bytes_written += result;
     if (!entry || result <= 0)
         return;
-    bool starts_clean = is_first_write(entry);
-    if (needs_inspection(entry, parts, (size_t)result))
-        starts_clean &= inspect(writing, parts, count, result) == 0 && count == 1;
-    if (!entry->file)
-        plain_file_wrote(writing->fd, (size_t)result, starts_clean);
-    if (is_first_write(entry))
+    if (needs_inspection(writing, parts, (size_t)result))
+        inspect(writing, parts, count, result);
+    if (is_first_write(entry)) {
         entry->flags |= WRITTEN;
+        descriptor_left_start(writing->fd);
+    }
+}
+
+/* Reads the signature from the source, as the destination is usually write-only. */
+static struct signature signature_of_copy(int source, int64_t length)
+{
+    struct signature found = signature_in_head(source);
+    if (found.format == FORMAT_UNKNOWN)
+        return signature_between(source, SIGNATURE_HEAD_BYTES, length);
+    return found.offset < length ? found : (struct signature){FORMAT_UNKNOWN, 0};
 }
 
 void copy_call_end(const struct write_call *writing, const char *call, int source, ssize_t result)
@@ -125,11 +137,11 @@ void copy_call_end(const struct write_call *writing, const char *call, int sourc
     if (!entry || result <= 0)
         return;
     KEEP_ERRNO;
-    int64_t offset = offset_of(writing, result);
-    /* Reads the signature from the source, as the destination is usually write-only. */
+    int64_t offset = writing->at_start && !writing->positional && !entry->file ? 0 : offset_of(writing, result);
     if (!entry->file && offset == 0 && source >= 0)
-        descriptor_recognise(writing->fd, signature_in_file(source, result));
+        descriptor_recognise(writing->fd, signature_of_copy(source, result));
     entry->flags |= WRITTEN;
+    descriptor_left_start(writing->fd);
     struct file *file = entry->file;
     if (file && file->kind == FILE_TARGET && offset != AT_POSITION) {
         file->target.copied = true;
@@ -158,7 +170,10 @@ int stream_descriptor(FILE *stream)
 void stream_write_begin(FILE *stream, const void *bytes, size_t length)
 {
     int fd = stream_descriptor(stream);
-    struct descriptor *entry = descriptor_for_writing(fd);
+    /* A stream that has no buffer yet has neither written nor moved. */
+    bool at_start = descriptor_is_at_start(fd) && __fbufsize(stream) == 0;
+    struct descriptor *entry = at_start ? descriptor_for_first_bytes(fd) : descriptor_for_writing(fd);
+    descriptor_left_start(fd);
     if (!entry)
         return;
     descriptor_mark_opaque(fd, STREAM);

@@ -13,6 +13,7 @@ struct write_call {
     int fd;
     int64_t offset;
     bool positional;
+    bool at_start; /* see descriptor_is_at_start */
 };
 
 /* `parts` is NULL if the kernel copies the bytes from elsewhere. */

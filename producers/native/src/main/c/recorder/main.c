@@ -80,6 +80,7 @@ static bool write_recording(void)
 static void remove_spool(void)
 {
     unlink(SPOOL_RECORDER_TROUBLE);
+    unlink(SPOOL_NAME_HASHES);
     unlink(SPOOL_AGENT_LOG);
     unlink(SPOOL_AGENT_LOCK);
     rmdir(spool);

@@ -13,7 +13,7 @@
 #include "temporary_files.h"
 #include "unwatched_stores.h"
 
-/* The first write to a temporary file is taken to be at 0. The file's length then shows whether it was. */
+/* The first write to an empty temporary file is taken to be at 0. The file's length then shows whether it was. */
 enum first_write { FIRST_WRITE_SETTLED, FIRST_WRITE_AWAITED, FIRST_WRITE_ASSUMED };
 
 /* In place of the inode of a temporary file, which its random name identifies. */
@@ -95,6 +95,12 @@ static void begin_in_place(struct file *file, struct replacement replacement)
         file->epoch = process.epoch;
 }
 
+bool chunk_may_be_at(int fd)
+{
+    char *path BORROWED = path_of_descriptor(fd);
+    return !path || store_locate(path).root || may_become_metadata(base_name(path));
+}
+
 struct file *chunk_open(int fd, const struct stat *status, struct replacement replacement)
 {
     /* Without a path it is not known whether this is a chunk, so that counts as a dropped entry. */
@@ -111,6 +117,8 @@ struct file *chunk_open(int fd, const struct stat *status, struct replacement re
     bool in_place = is_key_name(base_name(path));
     if (in_place)
         begin_in_place(file, replacement);
+    else if (status->st_size == 0)
+        chunk_of(file)->first_write = FIRST_WRITE_AWAITED;
     file->kind = in_place ? FILE_CHUNK : FILE_STAGED;
     return file;
 }
@@ -119,10 +127,8 @@ struct file *chunk_open_temporary(int fd)
 {
     struct stat status = {.st_ino = UNKNOWN_INODE};
     struct file *file = chunk_open(fd, &status, (struct replacement){ENTRY_ABSENT, false});
-    if (file) {
-        chunk_of(file)->first_write = FIRST_WRITE_AWAITED;
+    if (file)
         temporary_file_opened(chunk_of(file)->path);
-    }
     return file;
 }
 

@@ -15,6 +15,8 @@ struct replacement {
 /* `old` is the status of the file at `name`, or NULL if there is none. */
 struct replacement chunk_replacement(int folder, const char *name, const struct stat *old);
 
+/* False if chunk_open would find the descriptor to be no part of a store. Needs no status. */
+bool chunk_may_be_at(int fd);
 /* Adds an open file for a descriptor that is about to be written. NULL if it is not part of a store. */
 struct file *chunk_open(int fd, const struct stat *status, struct replacement replacement);
 /* The same for a new temporary file of zarr-python's, whose status is not needed. */

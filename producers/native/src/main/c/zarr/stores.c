@@ -213,6 +213,14 @@ void store_metadata_removed(const char *path)
     nodes_may_be_gone();
 }
 
+bool store_is_being_deleted(void)
+{
+    for (size_t i = 0; i < COUNT(being_deleted); i++)
+        if (being_deleted[i])
+            return true;
+    return false;
+}
+
 void store_folder_removed(const char *path)
 {
     forget_being_deleted(path, strlen(path));

@@ -31,6 +31,8 @@ void store_folders_changed(void);
 void store_metadata_read(void);
 void store_metadata_written(const char *path);
 void store_metadata_removed(const char *path);
+/* Whether store_folder_removed has anything to do. */
+bool store_is_being_deleted(void);
 void store_folder_removed(const char *path);
 
 /* Whether the store's root is in a folder that the site excludes. If so, `run` is told of a write. */

@@ -19,7 +19,7 @@ static size_t opened;
 
 bool is_temporary_name(const char *name)
 {
-    if (!declared_writes_in_progress() || !name || !ends_with(name, ".partial"))
+    if (!declared_writes_in_progress() || !name_is_readable(name) || !ends_with(name, ".partial"))
         return false;
     const char *base = base_name(name);
     size_t length = strlen(base) - strlen(".partial");

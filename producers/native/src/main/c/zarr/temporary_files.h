@@ -5,7 +5,7 @@
 #pragma once
 #include <stdbool.h>
 
-/* Whether zarr-python is writing a key, and this name is like those of its temporary files. `name` may be NULL. */
+/* Whether zarr-python is writing a key, and this name is like those of its temporary files. Any pointer will do. */
 bool is_temporary_name(const char *name);
 /* Remembers the real path of a temporary file, for its rename. */
 void temporary_file_opened(const char *path);

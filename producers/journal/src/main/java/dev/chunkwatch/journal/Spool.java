@@ -91,6 +91,9 @@ public record Spool(Path folder) {
   /** A recorder keeps in this file why it cannot write, for as long as it cannot. */
   static final String RECORDER_TROUBLE = "recorder.trouble";
 
+  /** The capture library keeps in this file what it has learnt of file names. */
+  static final String NAME_HASHES = "names.hashes";
+
   /**
    * Ends the name {@code RUN-PID} of a run's roll file, in which its processes leave notes for
    * {@code run}.
