@@ -193,14 +193,14 @@ static bool open_next_segment(void)
  */
 static void populate(void)
 {
-    KEEP_ERRNO;
     size_t left = cursor->size - cursor->ready, bytes = left < POPULATED_BYTES ? left : POPULATED_BYTES;
     syscall(SYS_madvise, cursor->segment + cursor->ready, bytes, POPULATE_WRITE);
     cursor->ready += bytes;
 }
 
-__attribute__((cold)) static bool make_room(size_t bytes)
+__attribute__((cold, noinline)) static bool make_room(size_t bytes)
 {
+    KEEP_ERRNO;
     if ((!cursor || cursor->end + bytes > cursor->size) && !open_next_segment())
         return false;
     if (cursor->end + bytes > cursor->ready)
@@ -245,6 +245,27 @@ void journal_drop_over_limit(enum limit limit)
     journal_drop();
 }
 
+/*
+ * The time of a new entry. Reading the clock costs about as much as the rest of a write's entry. So in a long series
+ * of writes with no other entry between, the later ones within a tick of the kernel's clock repeat the last time. That
+ * is early by less than a tick, and never before this process's last entry of another kind.
+ */
+static int64_t time_of_entry(uint16_t code)
+{
+    enum { TIMED_WRITES = 16 };
+    static struct {
+        int64_t tick, time;
+        int writes;
+    } series;
+    int64_t tick = code == CODE_WROTE ? clock_nanos(CLOCK_MONOTONIC_COARSE) : -1;
+    if (RARELY(tick != series.tick || series.writes < TIMED_WRITES)) {
+        series.writes = code != CODE_WROTE ? 0 : tick == series.tick ? series.writes + 1 : 1;
+        series.tick = tick;
+        series.time = monotonic_nanos();
+    }
+    return series.time;
+}
+
 unsigned char *journal_begin(uint16_t code, size_t body_bytes)
 {
     size_t bytes = ENTRY_TYPE_HEAD_BYTES + body_bytes;
@@ -257,14 +278,14 @@ unsigned char *journal_begin(uint16_t code, size_t body_bytes)
         dropped++;
         return NULL;
     }
-    if ((!cursor || cursor->end + bytes > cursor->ready) && !make_room(bytes)) {
+    if (RARELY(!cursor || cursor->end + bytes > cursor->ready) && !make_room(bytes)) {
         dropped++;
         publish_drops();
         lock_release(&lock);
         return NULL;
     }
     uint16_t length = (uint16_t)bytes;
-    int64_t now = monotonic_nanos();
+    int64_t now = time_of_entry(code);
     unsigned char *at = cursor->segment + cursor->end;
     cursor->end += bytes;
     return journal_put(journal_put(journal_put(at, &length, 2), &code, 2), &now, 8);
@@ -283,13 +304,20 @@ __attribute__((noinline)) static void ring(void)
 
 void journal_commit(bool urgent)
 {
-    publish_drops();
+    if (RARELY(dropped))
+        publish_drops();
     if (is_mapped())
         atomic_store_explicit(HEADER(uint64_t, SEGMENT_COMMITTED_AT), cursor->end, memory_order_release);
     if (urgent)
         ring();
-    if (!starting)
+    if (!RARELY(starting))
         lock_release(&lock);
+}
+
+__attribute__((flatten)) void journal_wrote_quickly(int handle, int64_t offset, int64_t length, uint32_t digest,
+                                                    bool digested, bool unflushed)
+{
+    journal_wrote(handle, offset, length, (int32_t)digest, digested, unflushed);
 }
 
 void journal_set_last_call(const char *name)

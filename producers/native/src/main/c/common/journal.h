@@ -1,6 +1,6 @@
 /*
  * Writes this process's journal, which is created with its first entry. The generated header has one function for
- * each kind of entry. All may be called from any thread or signal handler.
+ * each kind of entry. All may be called from any thread or signal handler, and preserve errno.
  */
 #pragma once
 #include "journal_format.h"
@@ -9,6 +9,8 @@
 bool journal_configure(const char *spool, const char *run, const char *program);
 
 bool journal_exists(void);
+/* journal_wrote, compiled as one function. */
+void journal_wrote_quickly(int handle, int64_t offset, int64_t length, uint32_t digest, bool digested, bool unflushed);
 /* Counts an entry as dropped. */
 void journal_drop(void);
 /* Counts an entry as dropped because of this limit, which the agent then names in its report. */

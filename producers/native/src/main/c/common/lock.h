@@ -18,7 +18,7 @@ static inline const void *this_thread(void)
     return &thread_identity;
 }
 
-/* The slow path of lock_take. */
+/* The slow path of lock_take. Preserves errno. */
 bool lock_wait(struct lock *lock);
 
 /*
@@ -28,7 +28,7 @@ bool lock_wait(struct lock *lock);
 static inline bool lock_take(struct lock *lock)
 {
     const void *nobody = NULL;
-    return atomic_compare_exchange_strong(&lock->owner, &nobody, this_thread()) || lock_wait(lock);
+    return RARELY(!atomic_compare_exchange_strong(&lock->owner, &nobody, this_thread())) ? lock_wait(lock) : true;
 }
 
 static inline void lock_release(struct lock *lock)

@@ -17,6 +17,9 @@ _Static_assert(sizeof(long) == 8, "only on 64-bit Linux are libc's structures th
 #define MILLISECOND INT64_C(1000000)
 #define SECOND INT64_C(1000000000)
 
+/* Keeps the rare case out of the straight line. After a system call, each jump that is taken costs nanoseconds. */
+#define RARELY(condition) __builtin_expect(!!(condition), 0)
+
 /* Uses the initial-exec model. The others may call malloc on first use, which a signal handler must not. */
 #define THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
 

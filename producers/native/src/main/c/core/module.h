@@ -32,7 +32,7 @@ struct module {
     /* A target is about to be written at `offset`. Without `parts`, or at a negative offset, any byte may change. */
     void (*before_write)(struct file *file, int64_t offset, const struct iovec *parts, int count);
     void (*before_resize)(struct file *file, int64_t length);
-    /* These bytes have been written to a target. The journal's `Wrote` entry for them comes next. */
+    /* These bytes have been written to a target, and their `Wrote` entry comes next. But see target_wrote_data. */
     void (*before_write_entry)(struct file *file, int handle, int64_t offset, const void *bytes, size_t length);
     /* That entry, and any that the core derives from the bytes, are in the journal. */
     void (*after_write_entry)(struct file *file);

@@ -158,7 +158,7 @@ void target_wrote(struct file *file, int64_t offset, const void *bytes, size_t l
     bool flushed = !target->calls_visible && shows_flush(target, offset, bytes, length);
     bool unflushed = !target->calls_visible && !flushed && is_job_data(target, bytes, length);
     uint32_t digest = digested ? crc32c(0, bytes, length) : 0;
-    journal_wrote(handle, offset, (int64_t)length, (int32_t)digest, digested, unflushed);
+    journal_wrote_quickly(handle, offset, (int64_t)length, digest, digested, unflushed);
 
     int status = target->library ? superblock_status(bytes, length) : -1;
     if (status >= 0 && signature_in_bytes(bytes, length, offset).format == FORMAT_HDF5) {
@@ -170,6 +170,21 @@ void target_wrote(struct file *file, int64_t offset, const void *bytes, size_t l
     if (flushed)
         journal_flushed(handle, 0);
     NOTIFY_MODULES(after_write_entry, file);
+}
+
+bool target_wrote_data(struct file *file, int64_t offset, const void *bytes, size_t length)
+{
+    const struct target *target = &file->target;
+    bool is_netcdf3 = target->signature.format == FORMAT_NETCDF3;
+    bool is_data = (is_netcdf3 & (offset > 0)) |
+                   ((target->signature.format == FORMAT_HDF5) & (length > MAX_LONE_SUPERBLOCK_BYTES));
+    if (RARELY(!is_data || target->library || target->calls_visible || module_callbacks->after_write_entry ||
+               file->epoch != process.epoch || target->removed || file->opaque || !process.digests))
+        return false;
+    uint32_t digest = crc32c(0, bytes, length);
+    journal_wrote_quickly(target->handle, offset, (int64_t)length, digest, true,
+                          is_netcdf3 & !target->copied & !target->collective);
+    return true;
 }
 
 void target_changed(struct file *file, int64_t offset, int64_t length)

@@ -21,6 +21,11 @@ int target_handle_if_any(struct file *file);
 void target_moved(const struct stat *status, const char *to);
 
 void target_wrote(struct file *file, int64_t offset, const void *bytes, size_t length);
+/*
+ * The short way for a write that needs nothing but its entry: one to the body of a journalled file that neither the
+ * HDF5 library nor the guard works on. Returns false, having done nothing, for any other. Preserves errno.
+ */
+bool target_wrote_data(struct file *file, int64_t offset, const void *bytes, size_t length);
 /* The bytes in this range have changed, and their new values are not known. */
 void target_changed(struct file *file, int64_t offset, int64_t length);
 /* From here on, any of the target's bytes may change without passing a hook. */

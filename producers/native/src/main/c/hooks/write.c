@@ -16,7 +16,7 @@
 #define FOLLOW_WRITE(name, offset, parts, count, ...)                             \
     struct write_call writing = write_call_begin(fd, offset, parts, count);       \
     ssize_t result = NEXT(name)(fd, __VA_ARGS__);                                 \
-    while (result < 0 && overwrites_write_failed(descriptor_file(fd)))            \
+    while (RARELY(result < 0) && overwrites_write_failed(descriptor_file(fd)))    \
         result = NEXT(name)(fd, __VA_ARGS__);                                     \
     write_call_end(&writing, #name, parts, count, result);                        \
     return result

@@ -17,7 +17,7 @@ static bool is_first_write(const struct descriptor *entry)
     return !(entry->flags & WRITTEN);
 }
 
-struct write_call write_call_begin(int fd, int64_t offset, const struct iovec *parts, int count)
+struct write_call write_call_prepare(int fd, int64_t offset, const struct iovec *parts, int count)
 {
     bool at_start = offset <= 0 && descriptor_is_at_start(fd);
     struct write_call writing = {at_start ? descriptor_for_first_bytes(fd) : descriptor_for_writing(fd), fd, offset,
@@ -100,8 +100,8 @@ static void inspect(const struct write_call *writing, const struct iovec *parts,
     }
 }
 
-void write_call_end(const struct write_call *writing, const char *call, const struct iovec *parts, int count,
-                    ssize_t result)
+void write_call_follow(const struct write_call *writing, const char *call, const struct iovec *parts, int count,
+                       ssize_t result)
 {
     struct descriptor *entry = writing->descriptor;
     if (result < 0)

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <sys/uio.h>
 
+#include "common/io_accounting.h"
 #include "descriptors.h"
 
 /* In place of an offset: the descriptor's current position. */
@@ -16,11 +17,36 @@ struct write_call {
     bool at_start; /* see descriptor_is_at_start */
 };
 
+/* The general cases of the next two functions, which have a short way for a pwrite to a known target. */
+struct write_call write_call_prepare(int fd, int64_t offset, const struct iovec *parts, int count);
+void write_call_follow(const struct write_call *writing, const char *call, const struct iovec *parts, int count,
+                       ssize_t result);
+
+static inline bool file_is_target(const struct file *file)
+{
+    return file && file->kind == FILE_TARGET;
+}
+
 /* `parts` is NULL if the kernel copies the bytes from elsewhere. */
-struct write_call write_call_begin(int fd, int64_t offset, const struct iovec *parts, int count);
+static inline struct write_call write_call_begin(int fd, int64_t offset, const struct iovec *parts, int count)
+{
+    if (RARELY(offset == AT_POSITION || !file_is_target(descriptor_file(fd)) || module_callbacks->before_write))
+        return write_call_prepare(fd, offset, parts, count);
+    return (struct write_call){&descriptors[fd], fd, offset, true, false};
+}
+
 /* `result` is that of the call. */
-void write_call_end(const struct write_call *writing, const char *call, const struct iovec *parts, int count,
-                    ssize_t result);
+static inline void write_call_end(const struct write_call *writing, const char *call, const struct iovec *parts,
+                                  int count, ssize_t result)
+{
+    struct file *file = descriptor_file(writing->fd);
+    if (RARELY(result <= 0 || count != 1 || !writing->positional || !file_is_target(file) ||
+               !target_wrote_data(file, writing->offset, parts->iov_base, (size_t)result)))
+        write_call_follow(writing, call, parts, count, result);
+    else
+        hooked_bytes_written += result;
+}
+
 /* The kernel has copied `result` bytes from `source`, which is -1 if it cannot be read again. */
 void copy_call_end(const struct write_call *writing, const char *call, int source, ssize_t result);
 
