@@ -47,13 +47,6 @@ y, x = np.mgrid[:512, :512]
 noise = np.random.default_rng(0).normal(0, 0.05, x.shape)
 plane = np.round(280 + 20 * np.sin(x / 40) * np.cos(y / 55) + noise, 2).astype("f4")
 """
-H5PY = """
-import h5py
-with h5py.File("out.h5", "w") as file:
-    array = file.create_dataset("a", (24, 512, 512), "f4", chunks=(1, 512, 512), compression="gzip")
-    for index in range(len(array)):
-        array[index] = plane + index
-"""
 XARRAY = """
 import xarray
 data = xarray.Dataset({"a": (("t", "y", "x"), np.stack([plane + index for index in range(128)]))})
@@ -64,8 +57,7 @@ data.to_zarr("out.zarr", encoding={"a": {"chunks": (1, 512, 512)}}, consolidated
 @dataclass(frozen=True)
 class Case:
     command: list[str]
-    goal: float  # the most that we may add: percent, or with `calls` nanoseconds a call
-    calls: int | None = None
+    goal: float  # the most that we may add, in percent
     writes_targets: bool = True
     exact_bytes: int | None = None
     environment: dict[str, str] = field(default_factory=dict)
@@ -88,11 +80,9 @@ def compile_sources() -> list[str]:
 
 
 CASES = {
-    "h5py-gzip": Case(python(FIELD + H5PY), 2),
     "xarray-zarr": Case(python(FIELD + XARRAY), 2),
     "large": blocks(1 << 20, 256, 8),
     "large-no-digests": blocks(1 << 20, 256, 1, environment={"CHUNKWATCH_DIGESTS": "off"}),
-    "small": blocks(512, 100_000, 100, calls=100_000),
     "compile": Case(compile_sources(), 2, writes_targets=False),
     "import": Case(python("import xarray"), 2, writes_targets=False),
 }
@@ -196,17 +186,16 @@ def compare(console: Console, name: str, folder: Path, rounds: int) -> None:
         pairs.append((seconds[False], seconds[True]))
 
     def cost(alone: float, ours: float) -> float:
-        return (ours - alone) * (1e9 / case.calls if case.calls else 100 / alone)
+        return (ours - alone) * 100 / alone
 
     added = [cost(*pair) for pair in pairs]
-    unit = " ns" if case.calls else "%"
     alone, ours = (statistics.median(times) for times in zip(*pairs))
     low, high = interval_of_median(added)
     # Others' work on the machine only ever adds time, so the fastest turns vary least.
     best_alone, best_ours = (statistics.mean(sorted(times)[: -(-rounds // 5)]) for times in zip(*pairs))
     print(
-        f"| {name} | {alone:.3f} | {ours:.3f} | {statistics.median(added):+.1f}{unit} "
-        f"| {low:+.1f} to {high:+.1f}{unit} | {cost(best_alone, best_ours):+.1f}{unit} | {case.goal:g}{unit} |",
+        f"| {name} | {alone:.3f} | {ours:.3f} | {statistics.median(added):+.1f}% "
+        f"| {low:+.1f} to {high:+.1f}% | {cost(best_alone, best_ours):+.1f}% | {case.goal:g}% |",
         flush=True,
     )
 
@@ -229,7 +218,7 @@ def main() -> None:
         console = held.enter_context(watching(state))
         # Warm up the JVMs' compilers, as they would be in a service that has been up for a while.
         for number in range(10):
-            turn(console, CASES["small"], folder / f"warm-up-{number}", watched=True)
+            turn(console, blocks(512, 100_000, 0), folder / f"warm-up-{number}", watched=True)
         print("| Case | Alone s | Watched s | Median added | 95% interval | Fastest fifth | Goal |")
         print("| --- " * 7 + "|")
         for name in options.cases or CASES:

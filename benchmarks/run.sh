@@ -5,7 +5,7 @@
 # The machine must be idle, and python3 must be that of environment.yml.
 set -euo pipefail
 cd "$(dirname "$0")/.."
-[[ $# -gt 0 ]] || set -- capture calls guard gate idle node log_bytes drain drain-single latency scale store split replay query rewrites listings small_files verify gaps buckets
+[[ $# -gt 0 ]] || set -- capture calls pwrite h5py_loop guard gate idle node log_bytes drain drain-single latency scale store split replay query rewrites listings small_files verify gaps buckets
 read -ra sizes <<<"${SIZES:-}"
 unset "${!CHUNKWATCH_@}"
 ./chunkwatch --version

@@ -2,6 +2,7 @@
 #include "cases.h"
 
 #include <dlfcn.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <time.h>
@@ -26,6 +27,16 @@ static void shift_time(const char *name, int seconds)
 {
     struct timespec at = {.tv_sec = time(NULL) + seconds};
     CHECK(utimensat(AT_FDCWD, name, (struct timespec[]){at, at}, 0) == 0);
+}
+
+CASE(rewritten_at_once)
+{
+    struct stat status;
+    put("t", TEXT);
+    CHECK(stat("t", &status) == 0);
+    put_unseen("t", HEADER);
+    CHECK(utimensat(AT_FDCWD, "t", (struct timespec[]){status.st_atim, status.st_mtim}, 0) == 0);
+    CHECK(rename("t", "u") == 0);
 }
 
 CASE(rewritten_later)
@@ -77,6 +88,109 @@ CASE(rewritten_through_a_stream)
     CHECK(fprintf(stream, "CDF%c", 1) == 4 && fclose(stream) == 0 && rename("t", "u") == 0);
 }
 
+static void delete(const char *name)
+{
+    CHECK(unlink(name) == 0);
+}
+
+static void move(const char *name)
+{
+    CHECK(rename(name, "plain") == 0);
+}
+
+static void replace(const char *name)
+{
+    put("new", TEXT);
+    CHECK(rename("new", name) == 0);
+}
+
+/* Makes and then uses enough plain files for capture to stop reading their like. */
+static void in_bulk(const char *format, void (*make)(const char *, const char *), void (*use)(const char *))
+{
+    char name[32];
+    for (int number = 0; number < 20; number++) {
+        snprintf(name, sizeof name, format, number);
+        make(name, TEXT);
+        use(name);
+    }
+}
+
+CASE(rewritten_in_bulk_by_a_child)
+{
+    in_bulk("f%d.tmp", put, move);
+    put("f77.tmp", TEXT);
+    pid_t child = fork();
+    if (child == 0)
+        _exit(pwrite(open("f77.tmp", O_WRONLY), HEADER, 32, 0) != 32);
+    CHECK(status_of(child) == 0 && rename("f77.tmp", "moved") == 0);
+}
+
+CASE(renamed_among_plain_files)
+{
+    in_bulk("f%d.txt", put_unseen, move);
+    in_bulk("f%d.txt", put, move);
+    put_unseen("f7.txt", HEADER);
+    CHECK(rename("f7.txt", "moved") == 0);
+}
+
+CASE(reused_for_a_folder)
+{
+    in_bulk("f%d.tmp", put, move);
+    put("name", TEXT);
+    CHECK(unlink("../out/name") == 0 && mkdir("name", 0755) == 0);
+    put_unseen("name/t", HEADER);
+    CHECK(rename("name", "moved") == 0);
+}
+
+CASE(deleted_among_plain_files)
+{
+    put("watched.csv", HEADER);
+    const char *const formats[] = {"f%d", "f%d.log", "f%d.csv"}, *const targets[] = {"data", "f.h5.log", "watched.csv"};
+    for (int i = 0; i < 3; i++) {
+        put_unseen(targets[i], HEADER);
+        in_bulk(formats[i], put_unseen, delete);
+        delete(targets[i]);
+    }
+    in_bulk("f%d.txt", put_unseen, delete);
+    put_unseen("e.txt", HEADER);
+    put("e.txt", TEXT);
+}
+
+static void lose_a_target(void (*use)(const char *))
+{
+    in_bulk("f%d.txt", put_unseen, use);
+    put_unseen("lost.txt", HEADER);
+    use("lost.txt");
+    put("beside.txt", HEADER);
+    put("lost.txt", HEADER);
+}
+
+CASE(deleted_unread)
+{
+    lose_a_target(delete);
+}
+
+CASE(replaced_unread)
+{
+    lose_a_target(replace);
+}
+
+CASE(first_write_after_anothers)
+{
+    int fd = open("t", O_WRONLY | O_CREAT | O_EXCL, 0644);
+    put_unseen("t", HEADER);
+    CHECK(lseek(fd, 32, SEEK_SET) == 32 && write(fd, TEXT, 32) == 32);
+}
+
+CASE(first_write_after_a_childs)
+{
+    int fd = open("t", O_WRONLY | O_CREAT | O_EXCL, 0644);
+    pid_t child = fork();
+    if (child == 0)
+        _exit(syscall(SYS_write, fd, HEADER, 32) != 32);
+    CHECK(status_of(child) == 0 && write(fd, TEXT, 32) == 32);
+}
+
 CASE(append_set_through_a_duplicate)
 {
     int fd = open("t", O_WRONLY | O_CREAT | O_TRUNC, 0644);
@@ -111,6 +225,30 @@ static void write_temporary(const char *name)
 {
     int fd = open_temporary(name);
     CHECK(write(fd, TEXT, 16) == 16 && write(fd, TEXT, 16) == 16 && close(fd) == 0);
+}
+
+CASE(wild_paths)
+{
+    write_temporary("s/0" TEMPORARY);
+    long page = sysconf(_SC_PAGESIZE);
+    char *pages = mmap(NULL, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    CHECK(mprotect(pages + page, page, PROT_NONE) == 0);
+    char *const wild[] = {NULL, (char *)8, memset(pages + page - 5, 'x', 5)};
+    for (int i = 0; i < 3; i++) {
+        CHECK(open(wild[i], O_WRONLY | O_CREAT | O_TRUNC, 0644) == -1 && errno == EFAULT);
+        CHECK(rename(wild[i], "s/0") == -1 && errno == EFAULT);
+        CHECK(rename("s/0" TEMPORARY, wild[i]) == -1 && errno == EFAULT);
+        CHECK(link("s/0" TEMPORARY, wild[i]) == -1 && errno == EFAULT);
+        CHECK(unlink(wild[i]) == -1 && errno == EFAULT);
+    }
+}
+
+CASE(renamed_while_open)
+{
+    CHECK(mkdir("s", 0755) == 0 && symlink("s", "link") == 0);
+    put_unseen("s/zarr.json", TEXT);
+    int fd = open("link/0.__lock", O_WRONLY | O_CREAT, 0644);
+    CHECK(write(fd, TEXT, 32) == 32 && rename("link/0.__lock", "link/0") == 0 && close(fd) == 0);
 }
 
 CASE(store_renamed_meanwhile)

@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 #include <sys/sendfile.h>
 #include <sys/uio.h>
+#include <time.h>
 
 CASE(every_form)
 {
@@ -103,6 +104,20 @@ CASE(by_an_early_duplicate)
     CHECK(pwrite(copy, "plain", 5, 200) == 5);
     CHECK(write(fd, "CDF\1 and a few bytes more", 25) == 25);
     CHECK(pwrite(copy, "!", 1, 10) == 1);
+}
+
+/* Prints the clock before each write. Every hundredth follows a pause. */
+CASE(timed_series)
+{
+    int fd = new_target("t");
+    for (int index = 1; index <= 300; index++) {
+        struct timespec now;
+        if (index % 100 == 0)
+            usleep(50000);
+        clock_gettime(CLOCK_MONOTONIC, &now);
+        printf("%lld\n", now.tv_sec * 1000000000LL + now.tv_nsec);
+        CHECK(pwrite(fd, &index, sizeof index, 32 + index * sizeof index) == sizeof index);
+    }
 }
 
 CASE(duplicates)

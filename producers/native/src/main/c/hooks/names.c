@@ -1,6 +1,7 @@
 /* Hooks for the calls that remove, rename, link or truncate by name, and for mkdir. */
 #include "common/sys.h"
 #include "loader/libc_symbols.h"
+#include "posix/moves.h"
 #include "posix/name_calls.h"
 #include "posix/write_failures.h"
 

@@ -40,3 +40,13 @@ static inline struct file *descriptor_file(int fd)
 {
     return descriptor(fd) ? descriptors[fd].file : NULL;
 }
+
+/*
+ * A descriptor is at its start from an open that leaves a regular file empty until it is written or moved. The bytes
+ * of a write there tell the file's format, so the file system need not be asked.
+ */
+void descriptor_set_at_start(int fd);
+bool descriptor_is_at_start(int fd);
+void descriptor_left_start(int fd);
+/* Another process or descriptor may have written the files, or moved the positions. */
+void descriptors_forget_starts(void);

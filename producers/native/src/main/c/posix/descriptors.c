@@ -17,9 +17,6 @@ static atomic_uint in_use;
 /* Once set, the flags that a descriptor was opened with are not trusted, as its duplicates share O_APPEND. */
 static atomic_bool append_was_set;
 
-/* A descriptor is at its start while its `start` has this value, which is never 0. */
-static _Atomic uint32_t current_start = 1;
-
 static void use(int fd)
 {
     for (unsigned count = in_use; count <= (unsigned)fd && !atomic_compare_exchange_weak(&in_use, &count, fd + 1);)
@@ -61,27 +58,6 @@ struct descriptor *descriptor_opened(int fd, int flags)
     if ((flags & O_ACCMODE) != O_RDONLY && !(flags & (O_APPEND | O_PATH)))
         entry->flags |= OPENED_TO_WRITE | ((flags & O_ACCMODE) == O_RDWR ? READABLE : 0);
     return entry;
-}
-
-void descriptor_set_at_start(int fd)
-{
-    descriptors[fd].start = current_start;
-}
-
-bool descriptor_is_at_start(int fd)
-{
-    return descriptor(fd) && descriptors[fd].start == current_start && !descriptors[fd].file && !append_was_set;
-}
-
-void descriptor_left_start(int fd)
-{
-    if (descriptor(fd) && descriptors[fd].start)
-        descriptors[fd].start = 0;
-}
-
-void descriptors_forget_starts(void)
-{
-    current_start += 2;
 }
 
 void descriptor_attach(int fd, struct file *file)
@@ -232,6 +208,7 @@ void descriptor_mark_opaque(int fd, enum descriptor_flag why)
 void descriptor_set_to_append(int fd)
 {
     append_was_set = true;
+    descriptor_left_start(fd);
     if (descriptor_file(fd))
         descriptor_mark_opaque(fd, OPAQUE);
 }

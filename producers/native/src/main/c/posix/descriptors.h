@@ -11,16 +11,6 @@ extern const struct module descriptors_module;
 
 /* Registers a new descriptor, and drops any earlier one with this number. NULL if it cannot be followed. */
 struct descriptor *descriptor_opened(int fd, int flags);
-/*
- * A descriptor is at its start from an open that leaves a regular file empty until it is written or moved. The bytes
- * of a write there tell the file's format, so the file system need not be asked.
- */
-void descriptor_set_at_start(int fd);
-bool descriptor_is_at_start(int fd);
-void descriptor_left_start(int fd);
-/* Another process or descriptor may have written the files, or moved the positions. */
-void descriptors_forget_starts(void);
-
 /* Gives the descriptor a reference to this file, or with NULL marks it plain. */
 void descriptor_attach(int fd, struct file *file);
 /* Classifies the descriptor if it has not been yet. NULL if writes to it are ignored. */

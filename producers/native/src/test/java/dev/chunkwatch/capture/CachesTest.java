@@ -26,7 +26,7 @@ class CachesTest extends CaptureTestBase {
     String table =
         Python.CURRENT
             .command(Project.file("benchmarks/calls.py"), "--count", count)
-            .with("zarr-nested", "files", "rm", "locked")
+            .with("zarr-nested", "files", "rm", "tar", "locked")
             .env("ZARR_ASYNC__CONCURRENCY", "1")
             .output();
 
@@ -37,12 +37,13 @@ class CachesTest extends CaptureTestBase {
     }
     // Three for each chunk, and a slow machine looks for the store's metadata in more seconds.
     assertThat(addedForEach.remove("zarr-nested")).as(table).isBetween(3, 4);
-    assertThat(addedForEach).as(table).isEqualTo(Map.of("files", 5, "rm", 4, "locked", 0));
+    assertThat(addedForEach).as(table).isEqualTo(Map.of("files", 1, "rm", 0, "tar", 0, "locked", 0));
   }
 
   @ParameterizedTest
   @ValueSource(
       strings = {
+        "rewritten_at_once",
         "rewritten_later",
         "rewritten_with_an_old_time",
         "rewritten_by_a_child",
@@ -55,6 +56,55 @@ class CachesTest extends CaptureTestBase {
 
     assertThat(all(Entry.Renamed.class))
         .containsExactly(new Entry.Renamed(NETCDF3, false, path("t"), path("u")));
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {"rewritten_in_bulk_by_a_child", "renamed_among_plain_files", "reused_for_a_folder"})
+  void aTargetIsFollowedAmongFilesThatAreNoLongerRead(String how) {
+    run(how);
+
+    assertThat(all(Entry.Renamed.class)).singleElement().asString().contains(path("moved"));
+  }
+
+  @Test
+  void aDeletedTargetIsFoundAmongPlainFilesByItsNameOrByWhatTheNodeKnows() {
+    run("deleted_among_plain_files");
+
+    assertThat(all(Entry.Removed.class))
+        .extracting(Entry.Removed::path)
+        .containsExactly(path("data"), path("f.h5.log"), path("watched.csv"));
+    assertThat(all(Entry.Emptied.class)).containsExactly(new Entry.Emptied(false, path("e.txt")));
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"deleted_unread", "replaced_unread"})
+  void aTargetInPlaceOfAnUnreadFileIsAGapAndOneBesideItIsNone(String how) {
+    testCase("caches.c", how).env("CHUNKWATCH_ROLL", spool.resolve("0-1.roll")).output();
+
+    assertThat(only(Entry.Unwatched.class, Entry.Opened.class))
+        .extracting(entry -> entry instanceof Entry.Opened opened ? opened.path() : "gap")
+        .containsExactly(path("beside.txt"), "gap", path("lost.txt"));
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"first_write_after_anothers", "first_write_after_a_childs"})
+  void aNewFileThatAnotherProcessHasMadeATargetIsOne(String how) {
+    run(how);
+
+    assertThat(all(Entry.Wrote.class)).extracting("offset").containsExactly(32L);
+  }
+
+  @Test
+  void aWildPathFailsAsUsualWhileZarrWritesAKey() {
+    assertThat(testCase("caches.c", "wild_paths").run().status()).isZero();
+  }
+
+  @Test
+  void aTemporaryFileThatIsRenamedWhileOpenKeepsItsDigest() throws IOException {
+    run("renamed_while_open");
+
+    assertThat(keysWithMatchingDigests("s")).containsExactly("0");
   }
 
   @Test

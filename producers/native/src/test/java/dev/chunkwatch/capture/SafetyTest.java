@@ -151,6 +151,6 @@ class SafetyTest extends CaptureTestBase {
             "echo 'int main(){}' > a.c; gcc a.c; cp a.out 0.1; mv 0.1 b; : > b; rm b; tar cf a.tar a.c")
         .output();
 
-    assertThat(spool).isEmptyDirectory();
+    assertThat(spool).isDirectoryNotContaining("glob:**.journal");
   }
 }

@@ -5,13 +5,17 @@ import static dev.chunkwatch.journal.Entry.Format.NETCDF3;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.chunkwatch.journal.Entry;
+import dev.chunkwatch.journal.JournalReader;
 import dev.chunkwatch.journal.JournalWriter;
+import dev.chunkwatch.journal.Spool;
 import dev.chunkwatch.testing.Command;
 import dev.chunkwatch.testing.Project;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -32,6 +36,25 @@ class WritesTest extends CaptureTestBase {
     assertThat(bytesWithMatchingDigests("t")).isEqualTo(Files.size(out.resolve("t")));
     assertThat(only(Entry.Opened.class, Entry.Closed.class))
         .containsExactly(opened(1, NETCDF3, CREATE, "t"), new Entry.Closed(1, true));
+  }
+
+  @Test
+  void aWriteAtTheStartOfASeriesOrAfterAPauseHasItsOwnTime() throws IOException {
+    List<Long> before = writes("timed_series").output().lines().map(Long::valueOf).toList();
+
+    List<Long> times = new ArrayList<>();
+    try (var reader = new JournalReader(new Spool(spool), onlyJournal().name(), 0, 0)) {
+      reader.read(
+          (position, time, entry) -> {
+            if (entry instanceof Entry.Wrote wrote && wrote.offset() > 0) {
+              times.add(time);
+            }
+          });
+    }
+    assertThat(times).hasSameSizeAs(before).isSorted();
+    for (int index : new int[] {0, 1, 15, 99, 100, 199, 299}) {
+      assertThat(times.get(index)).isGreaterThanOrEqualTo(before.get(index));
+    }
   }
 
   @Test
