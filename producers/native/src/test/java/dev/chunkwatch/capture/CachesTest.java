@@ -37,7 +37,9 @@ class CachesTest extends CaptureTestBase {
     }
     // Three for each chunk, and a slow machine looks for the store's metadata in more seconds.
     assertThat(addedForEach.remove("zarr-nested")).as(table).isBetween(3, 4);
-    assertThat(addedForEach).as(table).isEqualTo(Map.of("files", 1, "rm", 0, "tar", 0, "locked", 0));
+    assertThat(addedForEach)
+        .as(table)
+        .isEqualTo(Map.of("files", 1, "rm", 0, "tar", 0, "locked", 0));
   }
 
   @ParameterizedTest
@@ -60,7 +62,11 @@ class CachesTest extends CaptureTestBase {
 
   @ParameterizedTest
   @ValueSource(
-      strings = {"rewritten_in_bulk_by_a_child", "renamed_among_plain_files", "reused_for_a_folder"})
+      strings = {
+        "rewritten_in_bulk_by_a_child",
+        "renamed_among_plain_files",
+        "reused_for_a_folder"
+      })
   void aTargetIsFollowedAmongFilesThatAreNoLongerRead(String how) {
     run(how);
 
