@@ -20,7 +20,7 @@ import tempfile
 from pathlib import Path
 
 from calls import LIBRARY, digests_in
-from stack import RUN, Server, digested_bytes, own_folder, serving
+from stack import CHUNKWATCH, Server, digested_bytes, own_folder, serving
 
 # A smooth field with noise in its low bits. A chunk is `rows` rows of 2 KiB.
 JOB = """
@@ -48,8 +48,9 @@ def job(path: Path, chunk_kib: int, mib: int) -> list[str]:
 
 def turn(path: Path, chunk_kib: int, mib: int, servers: list[Server]) -> tuple[float, float, float]:
     """Return the loop's wall and CPU seconds, and those of the servers. Without servers the job runs alone."""
+    launcher = [CHUNKWATCH, "run", "--job", path.stem, "--"] if servers else []
     before = sum(server.cpu_seconds() for server in servers)
-    wall, cpu, stored = subprocess.check_output([*(RUN if servers else []), *job(path, chunk_kib, mib)]).split()
+    wall, cpu, stored = subprocess.check_output([*launcher, *job(path, chunk_kib, mib)]).split()
     used = sum(server.cpu_seconds() for server in servers) - before
     if servers and (digested := digested_bytes([path])) < int(stored):
         sys.exit(f"only {digested} of the {int(stored)} bytes in {path} match a digest")
