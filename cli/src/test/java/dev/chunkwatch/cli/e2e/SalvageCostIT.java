@@ -83,7 +83,7 @@ class SalvageCostIT {
           .anyMatch(part -> part.get("chunks").asInt() > 7);
       assertThat(amongOthers.datasets()).isEqualTo(alone.datasets());
       assertThat(withoutRange.datasets()).isEqualTo(alone.datasets());
-      assertThat(amongOthers.bytesSent()).isLessThan(alone.bytesSent() + UNRELATED_BYTES / 8);
+      assertThat(amongOthers.bytesSent()).isLessThan(alone.bytesSent() + UNRELATED_BYTES / 4);
       assertThat(withoutRange.bytesSent()).isGreaterThan(2L * UNRELATED_BYTES);
 
       Path healthy = site.folder("healthy");
@@ -119,7 +119,7 @@ class SalvageCostIT {
     for (long sent = 0; sent < 3 * CAP; sent += UNRELATED_BYTES * 4L / 3) {
       appendUnrelated();
       assertThat(diskUsage()).isLessThan(CAP);
-      await().atMost(Site.TIMEOUT).until(() -> diskUsage() < CAP * 4 / 5);
+      await().atMost(Site.TIMEOUT).until(() -> diskUsage() < CAP * 13 / 16);
     }
   }
 

@@ -31,7 +31,7 @@ public final class FolderCap implements AutoCloseable {
   private static final Duration FIRST_PAUSE = Duration.ofSeconds(3);
 
   /** Before another try at what could not be dropped, unless the folder grows. */
-  private static final Duration RETRY_PAUSE = Duration.ofMinutes(2);
+  private static final Duration RETRY_PAUSE = Duration.ofSeconds(20);
 
   private static final Duration MAX_RETRY_PAUSE = Duration.ofHours(6);
   private static final long MAX_LOG_BYTES = 1 << 20;
@@ -124,7 +124,10 @@ public final class FolderCap implements AutoCloseable {
     boolean grown = full && size.total() > trimmedTo + budget.step();
     boolean due = MonotonicClock.hasPassed(retryAt);
     if (grown || (due && (full || hasAged()))) {
-      trim(full);
+      if (!trim(full)) {
+        trimmedTo = 0;
+        return budget.cleanerPause();
+      }
       size = FolderSize.of(folder);
       trimmedTo = size.total();
       retryPause = grown ? RETRY_PAUSE : min(List.of(retryPause.multipliedBy(2), MAX_RETRY_PAUSE));
@@ -136,15 +139,14 @@ public final class FolderCap implements AutoCloseable {
     return budget.pauseAt(size.total());
   }
 
-  private void trim(boolean full) throws IOException, ExecutionException, InterruptedException {
+  /** Returns false if it is to be tried again soon. */
+  private boolean trim(boolean full) throws IOException, ExecutionException, InterruptedException {
     Trimming trimming = new Trimming(kafka, logs, ledger, budget);
     trimming.release();
     if (hasAged()) {
       trimming.dropBefore(retentionStart());
     }
-    if (full) {
-      trimming.makeRoom();
-    }
+    return !full || trimming.makeRoom();
   }
 
   private boolean hasAged() throws IOException {

@@ -85,8 +85,11 @@ final class Trimming {
     dropAlerts(alertSegments(Long.MAX_VALUE).stream().filter(old).toList(), Topics.HISTORY);
   }
 
-  /** Brings the folder down to the budget's low mark, as far as it may. */
-  void makeRoom() throws IOException, ExecutionException, InterruptedException {
+  /**
+   * Brings the folder down to the budget's low mark, as far as it may. Returns false if it has
+   * stopped because more events can go once the monitor has read them.
+   */
+  boolean makeRoom() throws IOException, ExecutionException, InterruptedException {
     dropAnsweredRequests();
     List<String> alertTopics = List.of(topics.alerts(), topics.alertsJson(), topics.deadLetters());
     long notified = unread.getOrDefault(kafka.alerts().partition(0), Long.MAX_VALUE);
@@ -98,12 +101,24 @@ final class Trimming {
     long stateExcess = Math.max(0, size.state() - budget.stateShare());
     dropOldestEvents(size.total() - stateExcess - budget.low());
     if (isTooLarge()) {
+      if (isMonitorBehind()) {
+        return false;
+      }
       logs.compact();
       if (isTooLarge()) {
         forget(FolderSize.of(folder));
       }
       dropOldestEvents(FolderSize.of(folder).total() - budget.enough());
     }
+    return true;
+  }
+
+  private boolean isMonitorBehind() throws IOException {
+    return logs.segments(List.of(topics.events()), at -> Long.MAX_VALUE).stream()
+            .filter(segment -> segment.end() > unread.getOrDefault(segment.partition(), 0L))
+            .mapToLong(Segment::bytes)
+            .sum()
+        > 2 * budget.step();
   }
 
   private boolean isTooLarge() throws IOException {
