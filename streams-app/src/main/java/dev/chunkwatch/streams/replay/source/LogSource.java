@@ -102,7 +102,7 @@ public final class LogSource implements ReplaySource {
         cuts.add(start);
       }
     }
-    Optional<String> loss = cuts.isEmpty() && !plan.lacksTargets() ? Optional.empty() : log.loss();
+    Optional<String> loss = cuts.isEmpty() && !plan.lacksKeys() ? Optional.empty() : log.loss();
     List<String> notes =
         loss.map(why -> List.of(why + " So " + PARTIAL))
             .orElseGet(() -> cuts.isEmpty() ? List.of() : List.of(retentionNote(cuts)));

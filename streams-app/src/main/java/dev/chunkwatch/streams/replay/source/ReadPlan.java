@@ -26,9 +26,9 @@ import java.util.stream.Collectors;
  * Which ranges of the event log a replay must read, worked out from the spans in the jobs topic.
  *
  * @param until no later record affects the selection
- * @param lacksTargets whether some that the job wrote have been forgotten
+ * @param lacksKeys whether the job, or a target that it wrote, has been forgotten
  */
-record ReadPlan(List<ReadPlan.KeyRange> ranges, Instant until, boolean lacksTargets) {
+record ReadPlan(List<ReadPlan.KeyRange> ranges, Instant until, boolean lacksKeys) {
   /**
    * How long before a job a node's or a mount's key is replayed. Their rules forget other jobs
    * sooner than this.
@@ -63,7 +63,9 @@ record ReadPlan(List<ReadPlan.KeyRange> ranges, Instant until, boolean lacksTarg
             ? ofTargets(log, selection)
             : log.index(job, key -> Topics.jobOf(key).equals(job));
     List<IndexedSpan> all = spans(index);
-    if (all.isEmpty()) {
+    // A node's span outlasts those of a job that is forgotten.
+    boolean onlyShared = all.stream().allMatch(span -> LogSpanPublisher.isShared(span.key()));
+    if (all.isEmpty() || (onlyShared && log.loss().isPresent())) {
       String unknown =
           job == null
               ? "no watched job is known to have worked on " + selection.subject()
@@ -90,7 +92,11 @@ record ReadPlan(List<ReadPlan.KeyRange> ranges, Instant until, boolean lacksTarg
     return new ReadPlan(
         ranges(wanted),
         asked != null && asked.isBefore(until) ? asked : until,
-        lacksTargets(index, all, selection));
+        lacksJob(job, all) || lacksTargets(index, all, selection));
+  }
+
+  private static boolean lacksJob(@Nullable String job, List<IndexedSpan> spans) {
+    return job != null && spans.stream().noneMatch(span -> span.key().kind() == Key.Kind.JOB);
   }
 
   /** A target that was renamed has its span under the name that it was written by. */
