@@ -1,6 +1,7 @@
 package dev.chunkwatch.queries.access;
 
 import dev.chunkwatch.kafka.TopicRecord;
+import dev.chunkwatch.kafka.kept.HistoryLedger;
 import dev.chunkwatch.queries.records.QueryException;
 import dev.chunkwatch.queries.records.RecordQuery;
 import dev.chunkwatch.queries.records.RecordSource;
@@ -74,6 +75,11 @@ final class HostedSource implements RecordSource, AutoCloseable {
   public void append(List<? extends Map.Entry<String, ?>> keysAndBodies)
       throws InterruptedException {
     index.append(keysAndBodies);
+  }
+
+  @Override
+  public HistoryLedger history() {
+    return index.history();
   }
 
   @Override
