@@ -33,7 +33,7 @@ final class DrainBenchmark {
   private DrainBenchmark() {}
 
   static void measureFull(BenchmarkCluster cluster) throws Exception {
-    measure(cluster, Integer.getInteger("records", 150_000), 100);
+    measure(cluster, Integer.getInteger("records", 120_000), 100);
   }
 
   static void measureSingle(BenchmarkCluster cluster) throws Exception {
