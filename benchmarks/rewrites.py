@@ -7,14 +7,18 @@ Each runs from the job's start to its committed verdict, on one stack that a sma
 from __future__ import annotations
 
 import argparse
+import re
 import subprocess
 import sys
 import tempfile
+from collections import Counter
 from pathlib import Path
 
-from stack import CHUNKWATCH, Server, bytes_below, expect_flip_found, own_folder, serving
+from stack import CHUNKWATCH, Server, expect_flip_found, own_folder, serving
 
 GOAL = 4
+# Kafka keeps the originals of the segments that it has compacted for a short while. They are shown, but not counted.
+DOOMED = "about to be deleted"
 # It replaces chunks as zarr-python does, which would take minutes for as many.
 JOB = """
 import json, os, sys
@@ -36,13 +40,26 @@ for number in range(passes):
 """
 
 
+def sizes(data: Path) -> Counter[str]:
+    """The room on the disk, by topic or other folder."""
+    parts: Counter[str] = Counter()
+    for path in data.rglob("*"):
+        if path.is_file():
+            part = DOOMED if path.suffix == ".deleted" else re.sub(r"-\d+$", "", path.parent.name)
+            parts[part] += path.stat().st_blocks * 512
+    return parts
+
+
 def measure(stack: Server, data: Path, store: Path, chunks: int, passes: int, *, reads: bool) -> tuple[int, float]:
     """Returns what the data folder has grown by, and the stack's CPU time."""
-    disk, cpu = bytes_below(data), stack.cpu_seconds()
+    before, cpu = sizes(data), stack.cpu_seconds()
     job = [sys.executable, "-c", JOB, str(store), str(chunks), str(passes), str(reads)]
     subprocess.run([CHUNKWATCH, "run", "--job", store.stem, "--", *job], check=True)
     stack.await_verdicts(len(list(store.parent.iterdir())))
-    return bytes_below(data) - disk, stack.cpu_seconds() - cpu
+    cpu, after = stack.cpu_seconds() - cpu, sizes(data)
+    print(", ".join(f"{part} {size / 1e6:.1f} MB" for part, size in (after - before).most_common(5)))
+    del before[DOOMED], after[DOOMED]
+    return after.total() - before.total(), cpu
 
 
 def main() -> None:
