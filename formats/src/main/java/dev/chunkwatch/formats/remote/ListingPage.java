@@ -1,5 +1,6 @@
 package dev.chunkwatch.formats.remote;
 
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.URLDecoder;
@@ -9,7 +10,13 @@ import java.time.Instant;
 import java.time.LocalDateTime;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import javax.xml.stream.XMLInputFactory;
+import javax.xml.stream.XMLStreamConstants;
+import javax.xml.stream.XMLStreamException;
+import javax.xml.stream.XMLStreamReader;
 
 /**
  * One answer to S3's ListObjectsV2. A page can be short or empty and still not be the last.
@@ -21,39 +28,53 @@ record ListingPage(List<Listing.Item> items, String next) {
 
   /** Anything but a whole listing fails, since a key that is left out would pass for absent. */
   static ListingPage parse(InputStream body, String prefix) throws IOException {
+    XMLInputFactory factory = XMLInputFactory.newDefaultFactory();
+    factory.setProperty(XMLInputFactory.SUPPORT_DTD, false);
     try {
       return read(
-          XmlElement.parse(new String(body.readAllBytes(), StandardCharsets.UTF_8)), prefix);
-    } catch (IllegalArgumentException | DateTimeException e) {
+          factory.createXMLStreamReader(new ByteArrayInputStream(body.readAllBytes())), prefix);
+    } catch (XMLStreamException | IllegalArgumentException | DateTimeException e) {
       throw malformed();
     }
   }
 
-  private static ListingPage read(XmlElement page, String prefix) throws IOException {
-    String truncated = page.textOf("IsTruncated");
-    String next = truncated.equals("true") ? page.textOf("NextContinuationToken") : "";
-    if (!page.name().equals("ListBucketResult") || (!truncated.equals("false") && next.isEmpty())) {
+  /** Loads the XML parser, which is slow to start. */
+  static void prepare() {
+    try {
+      parse(new ByteArrayInputStream("<none/>".getBytes(StandardCharsets.UTF_8)), "");
+    } catch (IOException e) {
+      // It is no listing.
+    }
+  }
+
+  private static ListingPage read(XMLStreamReader xml, String prefix)
+      throws XMLStreamException, IOException {
+    xml.nextTag();
+    if (!xml.getLocalName().equals("ListBucketResult")) {
       throw malformed();
     }
-    boolean encoded = page.textOf("EncodingType").equals("url");
+    List<Map<String, String>> entries = new ArrayList<>();
+    Map<String, String> page = fields(xml, entries);
+    String truncated = page.getOrDefault("IsTruncated", "");
+    String next = truncated.equals("true") ? page.getOrDefault("NextContinuationToken", "") : "";
+    if (!truncated.equals("false") && next.isEmpty()) {
+      throw malformed();
+    }
+    boolean encoded = page.getOrDefault("EncodingType", "").equals("url");
     List<Listing.Item> items = new ArrayList<>();
-    for (XmlElement entry : page.children()) {
-      boolean isObject = entry.name().equals("Contents");
-      if (!isObject && !entry.name().equals("CommonPrefixes")) {
-        continue;
-      }
-      String given = entry.textOf(isObject ? "Key" : "Prefix");
+    for (Map<String, String> entry : entries) {
+      String given = entry.getOrDefault("Key", entry.getOrDefault("Prefix", ""));
       String key = encoded ? URLDecoder.decode(given, StandardCharsets.UTF_8) : given;
       if (!key.startsWith(prefix)) {
         throw malformed();
       }
-      String modified = entry.textOf("LastModified");
+      String modified = entry.get("LastModified");
       items.add(
           new Listing.Item(
               key.substring(prefix.length()),
-              isObject ? Long.parseLong(entry.textOf("Size")) : 0,
-              Listing.tag(entry.textOf("ETag")),
-              modified.isEmpty() ? 0 : millis(modified)));
+              entry.containsKey("Key") ? Long.parseLong(entry.getOrDefault("Size", "")) : 0,
+              Listing.tag(entry.getOrDefault("ETag", "")),
+              modified == null ? 0 : millis(modified)));
     }
     return new ListingPage(items, next);
   }
@@ -72,6 +93,31 @@ record ListingPage(List<Listing.Item> items, String next) {
             Integer.parseInt(time, 14, 16, 10),
             Integer.parseInt(time, 17, 19, 10));
     return utc.toEpochSecond(ZoneOffset.UTC) * 1000 + Integer.parseInt(time, 20, 23, 10);
+  }
+
+  /** Reads to the end of the element at hand, and gives the text of each of its children. */
+  private static Map<String, String> fields(XMLStreamReader xml, List<Map<String, String>> entries)
+      throws XMLStreamException {
+    Map<String, String> fields = new HashMap<>();
+    while (xml.nextTag() == XMLStreamConstants.START_ELEMENT) {
+      String name = xml.getLocalName();
+      if (name.equals("Contents") || name.equals("CommonPrefixes")) {
+        entries.add(fields(xml, entries));
+        continue;
+      }
+      StringBuilder text = new StringBuilder();
+      for (int depth = 1; depth > 0; ) {
+        switch (xml.next()) {
+          case XMLStreamConstants.START_ELEMENT -> depth++;
+          case XMLStreamConstants.END_ELEMENT -> depth--;
+          case XMLStreamConstants.CHARACTERS, XMLStreamConstants.CDATA ->
+              text.append(xml.getText());
+          default -> {}
+        }
+      }
+      fields.put(name, text.toString());
+    }
+    return fields;
   }
 
   private static RequestFailure malformed() {

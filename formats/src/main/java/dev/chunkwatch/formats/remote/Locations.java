@@ -63,6 +63,9 @@ public final class Locations {
           "an S3 URL is s3://BUCKET/KEY; keys belong in the AWS_* variables or files");
     }
     if (account == null) {
+      // These start while the first request is made ready.
+      downloads().start(new FutureTask<>(ListingPage::prepare, true));
+      downloads().start(new FutureTask<>(RequestSigner::newMac));
       account = new AwsAccount(environment, anonymous);
     }
     AwsAccount signer = account;

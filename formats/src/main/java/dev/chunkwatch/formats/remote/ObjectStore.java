@@ -2,8 +2,8 @@ package dev.chunkwatch.formats.remote;
 
 import dev.chunkwatch.formats.storage.StorageEntry;
 import java.io.IOException;
+import java.net.URLEncoder;
 import java.nio.charset.StandardCharsets;
-import java.util.HexFormat;
 import java.util.Map;
 
 /** A bucket or a web server: objects under keys, in which a slash parts the folders. */
@@ -26,23 +26,14 @@ interface ObjectStore {
 
   /** Percent-encodes a key for a URL's path. */
   static String encodePath(String key) {
-    return encode(key, "-._~/");
+    return encode(key).replace("%2F", "/");
   }
 
   /** Percent-encodes all but the characters that RFC 3986 leaves unreserved. */
   static String encode(String text) {
-    return encode(text, "-._~");
-  }
-
-  private static String encode(String text, String keptMarks) {
-    StringBuilder encoded = new StringBuilder();
-    for (byte next : text.getBytes(StandardCharsets.UTF_8)) {
-      if (next > 0 && (Character.isLetterOrDigit(next) || keptMarks.indexOf(next) >= 0)) {
-        encoded.append((char) next);
-      } else {
-        encoded.append('%').append(HexFormat.of().withUpperCase().toHexDigits(next));
-      }
-    }
-    return encoded.toString();
+    return URLEncoder.encode(text, StandardCharsets.UTF_8)
+        .replace("+", "%20")
+        .replace("*", "%2A")
+        .replace("%7E", "~");
   }
 }

@@ -3,15 +3,18 @@ package dev.chunkwatch.formats.remote;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.net.URI;
+import java.security.GeneralSecurityException;
 import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.time.Instant;
-import java.time.LocalDateTime;
 import java.time.ZoneOffset;
+import java.time.format.DateTimeFormatter;
 import java.util.Arrays;
 import java.util.HexFormat;
+import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
+import javax.crypto.Mac;
+import javax.crypto.spec.SecretKeySpec;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,9 +23,10 @@ import org.jspecify.annotations.Nullable;
  */
 final class RequestSigner {
   private static final String ALGORITHM = "AWS4-HMAC-SHA256";
-  private static final int HASH_BLOCK_BYTES = 64;
-  private static final MessageDigest UNUSED_HASH = findSha256();
-  private static final String EMPTY_BODY_HASH = hex(sha256().digest());
+  private static final String MAC = "HmacSHA256";
+  private static final String EMPTY_BODY_HASH = hashOf("");
+  private static final DateTimeFormatter TIME =
+      DateTimeFormatter.ofPattern("yyyyMMdd'T'HHmmss'Z'", Locale.ROOT).withZone(ZoneOffset.UTC);
 
   /** The key that a secret gives for one day and region. */
   @SuppressWarnings("ArrayRecordComponent") // It is never compared.
@@ -36,7 +40,7 @@ final class RequestSigner {
    * @param url encoded by {@link ObjectStore#encode}, and with a value for each part of its query
    */
   Map<String, String> sign(URI url, String region, AwsKeys keys, Instant now) {
-    String time = timestamp(now);
+    String time = TIME.format(now);
     String scope = time.substring(0, time.indexOf('T')) + "/" + region + "/s3/aws4_request";
     Map<String, String> headers = new TreeMap<>();
     headers.put("host", host(url));
@@ -52,7 +56,7 @@ final class RequestSigner {
       request.append(header.getKey()).append(':').append(header.getValue()).append('\n');
     }
     request.append('\n').append(names).append('\n').append(EMPTY_BODY_HASH);
-    String requestHash = hex(sha256().digest(request.toString().getBytes(UTF_8)));
+    String requestHash = hashOf(request.toString());
     byte[] signature =
         hmac(
             signingKey(keys.secret(), scope),
@@ -93,45 +97,25 @@ final class RequestSigner {
     return String.join("&", parts);
   }
 
-  /** Such as 20310301T080905Z. The added million keeps the leading zeros of the time. */
-  private static String timestamp(Instant now) {
-    LocalDateTime utc = LocalDateTime.ofEpochSecond(now.getEpochSecond(), 0, ZoneOffset.UTC);
-    int date = utc.getYear() * 10_000 + utc.getMonthValue() * 100 + utc.getDayOfMonth();
-    int time = utc.getHour() * 10_000 + utc.getMinute() * 100 + utc.getSecond();
-    return date + "T" + Integer.toString(1_000_000 + time).substring(1) + "Z";
+  /** The first call loads Java's security providers, which is slow. */
+  static Mac newMac() throws GeneralSecurityException {
+    return Mac.getInstance(MAC);
   }
 
-  /** RFC 2104. The JDK's own would first load all its security providers. */
   private static byte[] hmac(byte[] key, String text) {
-    MessageDigest hash = sha256();
-    byte[] block = key.length > HASH_BLOCK_BYTES ? hash.digest(key) : key;
-    hash.update(padded(block, 0x36));
-    byte[] inner = hash.digest(text.getBytes(UTF_8));
-    hash.update(padded(block, 0x5c));
-    return hash.digest(inner);
-  }
-
-  private static byte[] padded(byte[] key, int mask) {
-    byte[] block = Arrays.copyOf(key, HASH_BLOCK_BYTES);
-    for (int i = 0; i < block.length; i++) {
-      block[i] = (byte) (block[i] ^ mask);
-    }
-    return block;
-  }
-
-  /** A copy is made much faster than a provider's new one. */
-  private static MessageDigest sha256() {
     try {
-      return (MessageDigest) UNUSED_HASH.clone();
-    } catch (CloneNotSupportedException e) {
-      return findSha256();
+      Mac mac = newMac();
+      mac.init(new SecretKeySpec(key, MAC));
+      return mac.doFinal(text.getBytes(UTF_8));
+    } catch (GeneralSecurityException e) {
+      throw new AssertionError("every Java has " + MAC, e);
     }
   }
 
-  private static MessageDigest findSha256() {
+  private static String hashOf(String text) {
     try {
-      return MessageDigest.getInstance("SHA-256");
-    } catch (NoSuchAlgorithmException e) {
+      return hex(MessageDigest.getInstance("SHA-256").digest(text.getBytes(UTF_8)));
+    } catch (GeneralSecurityException e) {
       throw new AssertionError("every Java has SHA-256", e);
     }
   }
