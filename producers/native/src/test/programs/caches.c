@@ -3,6 +3,7 @@
 
 #include <dlfcn.h>
 #include <sys/mman.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <time.h>
@@ -133,6 +134,26 @@ CASE(renamed_among_plain_files)
     CHECK(rename("f7.txt", "moved") == 0);
 }
 
+/* As in `static-program > f77.tmp; mv f77.tmp NAME`. */
+static void rename_what_another_filled(const char *name)
+{
+    in_bulk("f%d.tmp", put, move);
+    put("f77.tmp", TEXT);
+    put_unseen("f77.tmp", HEADER);
+    CHECK(rename("f77.tmp", name) == 0);
+}
+
+CASE(renamed_to_a_telling_suffix)
+{
+    rename_what_another_filled("moved.nc");
+}
+
+CASE(renamed_to_a_targets_kind_of_name)
+{
+    put("moved1", HEADER);
+    rename_what_another_filled("moved2");
+}
+
 CASE(reused_for_a_folder)
 {
     in_bulk("f%d.tmp", put, move);
@@ -189,6 +210,23 @@ CASE(first_write_after_a_childs)
     if (child == 0)
         _exit(syscall(SYS_write, fd, HEADER, 32) != 32);
     CHECK(status_of(child) == 0 && write(fd, TEXT, 32) == 32);
+}
+
+CASE(first_write_after_a_living_childs)
+{
+    int fd = open("t", O_WRONLY | O_CREAT | O_EXCL, 0644), done[2];
+    CHECK(pipe(done) == 0);
+    if (fork() == 0)
+        _exit(syscall(SYS_write, fd, HEADER, 32) != 32 || write(done[1], "", 1) != 1);
+    CHECK(read(done[0], &(char){0}, 1) == 1 && write(fd, TEXT, 32) == 32);
+}
+
+/* Makes an archive of a target, behind a heading that passes no hook. */
+CASE(copied_behind_a_heading)
+{
+    put_unseen("source", HEADER);
+    int fd = open("archive", O_WRONLY | O_CREAT | O_EXCL, 0644);
+    CHECK(syscall(SYS_write, fd, TEXT, 32) == 32 && sendfile(fd, open("source", O_RDONLY), NULL, 32) == 32);
 }
 
 CASE(append_set_through_a_duplicate)

@@ -31,6 +31,7 @@ static uint64_t nonce;
 static int segments;
 static int64_t retry_at;
 static int64_t quiet_until;
+static int segment_error;
 static _Atomic uint64_t dropped;
 static _Atomic uint8_t limit_passed;
 static char path[PATH_MAX];
@@ -201,11 +202,18 @@ static void populate(void)
 __attribute__((cold, noinline)) static bool make_room(size_t bytes)
 {
     KEEP_ERRNO;
-    if ((!cursor || cursor->end + bytes > cursor->size) && !open_next_segment())
+    if ((!cursor || cursor->end + bytes > cursor->size) && !open_next_segment()) {
+        segment_error = errno;
         return false;
+    }
     if (cursor->end + bytes > cursor->ready)
         populate();
     return true;
+}
+
+int journal_error(void)
+{
+    return segment_error;
 }
 
 bool journal_exists(void)

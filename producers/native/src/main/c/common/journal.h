@@ -9,6 +9,8 @@
 bool journal_configure(const char *spool, const char *run, const char *program);
 
 bool journal_exists(void);
+/* If the first entry has been refused, the errno that says why. */
+int journal_error(void);
 /* journal_wrote, compiled as one function. */
 void journal_wrote_quickly(int handle, int64_t offset, int64_t length, uint32_t digest, bool digested, bool unflushed);
 /* Counts an entry as dropped. */

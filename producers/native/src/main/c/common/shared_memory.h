@@ -7,9 +7,13 @@
 struct shared_memory {
     _Atomic(void *) at;
     size_t bytes;
+    bool must_exist; /* another program creates the file, empty */
 };
 
-/* Maps the file once and returns its memory, which starts as zeros. NULL if it is missing or there is no room. */
-void *shared_memory_map(struct shared_memory *memory, const char *path, bool create);
+/*
+ * Maps the file once and returns its memory, which starts as zeros. NULL if there is no room, and without `allocate`
+ * if no process has allocated it yet.
+ */
+void *shared_memory_map(struct shared_memory *memory, const char *path, bool allocate);
 /* How much of such memory this process has mapped. The kernel counts changes to it as writes to files. */
 int64_t shared_memory_bytes(void);

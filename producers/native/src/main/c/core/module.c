@@ -14,6 +14,7 @@ void module_register(const struct module *module, char *const *arguments)
 {
     if (module->start && !module->start(arguments))
         return;
+    APPEND(forking);
     APPEND(forked);
     APPEND(exiting);
     APPEND(target_added);

@@ -22,6 +22,8 @@ struct module {
     bool (*start)(char *const *arguments);
     /* Whether `start` also runs in a program that the site excludes. No other event comes there. */
     bool starts_when_excluded;
+    /* Before a fork, in the parent. */
+    void (*forking)(void);
     /* In the child of a fork, where no journal entry or handle of the parent counts. */
     void (*forked)(void);
     /* `flushes_streams` says whether libc will still write out the stdio buffers. */

@@ -28,9 +28,9 @@ static uint32_t now(void)
     return (uint32_t)(clock_nanos(CLOCK_REALTIME_COARSE) / SECOND);
 }
 
-static _Atomic uint64_t *slots_of(uint64_t hash, bool create)
+static _Atomic uint64_t *slots_of(uint64_t hash, bool allocate)
 {
-    bucket *buckets = shared_memory_map(&memory, path, create);
+    bucket *buckets = shared_memory_map(&memory, path, allocate);
     return buckets ? buckets[hash % BUCKETS] : NULL;
 }
 

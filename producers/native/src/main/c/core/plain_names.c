@@ -56,17 +56,21 @@ void plain_names_created(int folder, const char *name)
     }
 }
 
-struct name_guess plain_names_guess(int folder, const char *name, enum name_use use)
+bool plain_names_rule_out(const char *name)
 {
     const char *base = base_name(name);
-    uint64_t kind = name_kind(base);
-    if (!*base || name_suggests_arrays(base) || node_memory_has(member(TARGET_KIND, kind)))
+    return !*base || name_suggests_arrays(base) || node_memory_has(member(TARGET_KIND, name_kind(base)));
+}
+
+struct name_guess plain_names_guess(int folder, const char *name, enum name_use use)
+{
+    if (plain_names_rule_out(name))
         return (struct name_guess){0};
     struct name_guess guess = {.is_own = is_own(folder, name)};
     /* A target that is renamed becomes the job's output, and no gate could tell that it had been overlooked. */
     if (!guess.is_own && use == NAME_RENAMED)
         return guess;
-    guess.group = member(GROUP, guess.is_own ? 0 : kind + use);
+    guess.group = member(GROUP, guess.is_own ? 0 : name_kind(base_name(name)) + use);
     guess.is_plain = node_memory_has(member(FIRST_SAMPLE + SAMPLES - 1, guess.group)) &&
                      (guess.is_own || unread_names_have_room());
     return guess;

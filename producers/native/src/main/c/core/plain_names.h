@@ -4,7 +4,7 @@
  * Only its content shows that a file is a target, and reading that takes four calls. So the first few files of each
  * group are read, and if none is a target, the run takes the others to be plain for a minute. The files that the run
  * has just created on this node are one group, and all others are grouped by formats/name_kinds.h. A kind of name that
- * any target has had on this node is always read.
+ * any target has had under this spool is always read.
  */
 #pragma once
 #include <stdbool.h>
@@ -20,6 +20,8 @@ struct name_guess {
 
 void plain_names_configure(const char *spool, const char *run);
 
+/* Whether a file that has this name, or is given it, must always be read. */
+bool plain_names_rule_out(const char *name);
 struct name_guess plain_names_guess(int folder, const char *name, enum name_use use);
 /* The file has been read, and is no target. */
 void plain_names_confirm(struct name_guess guess);

@@ -47,6 +47,7 @@ int process_new_handle(void)
 static void before_fork(void)
 {
     KEEP_ERRNO;
+    NOTIFY_MODULES(forking);
     locked_for_fork = lock_take(&tables);
     journal_before_fork();
 }

@@ -15,11 +15,11 @@ struct filters {
     _Atomic uint8_t kinds[4096], names[256 << 10];
 };
 
-static struct shared_memory memory = {.bytes = sizeof(struct filters)};
+static struct shared_memory memory = {.bytes = sizeof(struct filters), .must_exist = true};
 
-static struct filters *filters(bool create)
+static struct filters *filters(bool allocate)
 {
-    return coverage_log_exists() ? shared_memory_map(&memory, coverage_log_unread_path(), create) : NULL;
+    return coverage_log_exists() ? shared_memory_map(&memory, coverage_log_unread_path(), allocate) : NULL;
 }
 
 /* Returns whether all the bits of the hash were set before. */

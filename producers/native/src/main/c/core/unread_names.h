@@ -1,6 +1,7 @@
 /*
  * Records the base names of the files that this run has deleted or replaced on this node without reading them. It is
  * a Bloom filter beside the coverage log, so it never loses a name. Without a log there is no gate, and no record.
+ * `run` creates its file, but not for a job with several hosts: a target written on another would not be checked here.
  */
 #pragma once
 #include <stdbool.h>

@@ -25,7 +25,7 @@ void coverage_log_configure(char *const *environment)
     text_add(&text, NOTES_SUFFIX);
     text = text_in(unread_path, sizeof unread_path);
     text_add(&text, path);
-    text_add(&text, ".unread");
+    text_add(&text, UNREAD_SUFFIX);
     own_rank = rank_counting_is_on(environment) ? rank_in(environment) : (struct rank){0};
     if (!*own_rank.launch && rank_counting_is_on(environment))
         own_rank = rank_in(container.variables);

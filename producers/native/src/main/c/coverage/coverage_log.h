@@ -22,6 +22,7 @@
 #include "rank.h"
 
 #define COVERAGE_LOG_VARIABLE "CHUNKWATCH_ROLL"
+#define UNREAD_SUFFIX ".unread"
 #define NOTES_SUFFIX ".notes"
 #define COVERAGE_RANK_LINE "rank"
 #define COVERAGE_UNWATCHED_LINE "escape"

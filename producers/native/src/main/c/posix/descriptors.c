@@ -309,4 +309,4 @@ static void target_added(struct file *file)
 }
 
 const struct module descriptors_module = {
-    .forked = descriptors_forget_starts, .exiting = leave_at_exit, .target_added = target_added};
+    .forking = descriptors_forget_starts, .exiting = leave_at_exit, .target_added = target_added};

@@ -94,7 +94,7 @@ void move_begin(struct move *move, int from_folder, const char *from_name, int t
     if (begin_move_of_temporary(move))
         return;
     bool to_key = is_key_name(base_name(to_name));
-    if (!to_key && entry_is_taken_for_plain(from, NAME_RENAMED)) {
+    if (!plain_names_rule_out(to_name) && entry_is_taken_for_plain(from, NAME_RENAMED)) {
         from->exists = true;
     } else {
         if (!entry_look_up(from) || !from->exists)

@@ -138,8 +138,12 @@ void copy_call_end(const struct write_call *writing, const char *call, int sourc
         return;
     KEEP_ERRNO;
     int64_t offset = writing->at_start && !writing->positional && !entry->file ? 0 : offset_of(writing, result);
-    if (!entry->file && offset == 0 && source >= 0)
-        descriptor_recognise(writing->fd, signature_of_copy(source, result));
+    if (!entry->file && offset == 0 && source >= 0) {
+        struct signature found = signature_of_copy(source, result);
+        /* The start was only assumed: fprintf and fseek move a descriptor without passing a hook. */
+        if (found.format != FORMAT_UNKNOWN && (offset = offset_of(writing, result)) == 0)
+            descriptor_recognise(writing->fd, found);
+    }
     entry->flags |= WRITTEN;
     descriptor_left_start(writing->fd);
     struct file *file = entry->file;

@@ -153,6 +153,11 @@ void coverage_report_begin(const struct destination *to, const char *run, bool c
     claim_own_rank();
 }
 
+void coverage_report_allow_unread(void)
+{
+    close(sys_open(AT_FDCWD, format_string("%s" UNREAD_SUFFIX, path), O_RDWR | O_CREAT | O_NOFOLLOW));
+}
+
 const char *coverage_report_log_path(void)
 {
     return path;

@@ -11,6 +11,8 @@
 
 /* Creates the log, and reports this process's own rank, if it is one. The journal must have been started. */
 void coverage_report_begin(const struct destination *destination, const char *run, bool continuation, bool quiet);
+/* Makes the record of core/unread_names.h, without which the job reads every older file before it deletes it. */
+void coverage_report_allow_unread(void);
 const char *coverage_report_log_path(void);
 /* Call in the job's first process, after all other variables are set. */
 void coverage_report_export(const char *program, char *const *arguments);

@@ -98,7 +98,7 @@ static void begin_journal(void)
     if (!problem && !journal_configure(spool, run_id, base_name(options.command[0])))
         problem = strerror(ENAMETOOLONG);
     if (!problem && !journal_run_started(deadline, options.expect, role == CONTINUATION))
-        problem = strerror(errno);
+        problem = strerror(journal_error());
     if (problem)
         run_without(format_string("the spool %s", spool), problem,
                     "set CHUNKWATCH_SPOOL to a local folder of your own");
@@ -198,7 +198,8 @@ int main(int count, char **arguments)
     spool = destination.spool;
     run_id = role == CONTINUATION ? env_value("CHUNKWATCH_RUN") : format_string("%016" PRIx64, random_bits());
     setenv("CHUNKWATCH_JOB", job, true);
-    if (destination.kind == TO_EMBEDDED && (on_another_host || scheduler_spans_hosts()))
+    bool has_several_hosts = on_another_host || scheduler_spans_hosts();
+    if (destination.kind == TO_EMBEDDED && has_several_hosts)
         run_unwatched("it has several hosts, and the embedded broker serves one; " MANY_HOSTS_ADVICE,
                       scheduler_is_first_rank());
     if (!(capture = preload_locate(libexec, spool)))
@@ -206,6 +207,8 @@ int main(int count, char **arguments)
     begin_journal();
     site_exclusions_export(role == CONTINUATION);
     coverage_report_begin(&destination, run_id, role == CONTINUATION, role == AUTOMATIC);
+    if (!has_several_hosts)
+        coverage_report_allow_unread();
 
     struct shipping shipping = shipping_for(&destination, libexec, role == AUTOMATIC);
     struct alert_reporter reporter = {&options, &destination, libexec, job, run_id, .late = shipping.deferred};

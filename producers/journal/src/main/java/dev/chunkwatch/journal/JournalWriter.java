@@ -20,6 +20,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Writes a journal from Java. An entry that finds no room is dropped and counted. */
@@ -126,9 +127,16 @@ public final class JournalWriter {
     if (now - quietUntil >= 0 && ringing.isDone()) {
       quietUntil = now + Segment.RING_INTERVAL_NANOS;
       File file = spool.segment(name, number).toFile();
-      ringing =
-          CompletableFuture.supplyAsync(
-              () -> file.setLastModified(System.currentTimeMillis()), background);
+      ringing = inBackground(() -> file.setLastModified(System.currentTimeMillis()));
+    }
+  }
+
+  /** The result is a failure if the job may start no more threads. */
+  private <T> CompletableFuture<T> inBackground(Supplier<T> work) {
+    try {
+      return CompletableFuture.supplyAsync(work, background);
+    } catch (OutOfMemoryError e) {
+      return CompletableFuture.failedFuture(e);
     }
   }
 
@@ -139,7 +147,7 @@ public final class JournalWriter {
         return false;
       }
       int wanted = number + 1;
-      next = CompletableFuture.supplyAsync(() -> allocateNext(wanted), background);
+      next = inBackground(() -> allocateNext(wanted));
       nextSegment = next;
       // Unlike get, join leaves an interrupt to the job.
       next.handle((made, failure) -> true)

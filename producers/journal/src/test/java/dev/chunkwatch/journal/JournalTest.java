@@ -18,6 +18,7 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -52,6 +53,29 @@ class JournalTest {
 
     assertThat(EntryType.withCode(16).decode(handleAlone))
         .isEqualTo(new Entry.DecodeFailed(2, "", "", "", 0, 0, 0));
+  }
+
+  @Test
+  void aWriterThatCanStartNoThreadDropsEntriesAndThrowsNothing() throws IOException {
+    AtomicInteger refusals = new AtomicInteger();
+    writer.allocateOn(
+        work -> {
+          refusals.incrementAndGet();
+          throw new OutOfMemoryError("unable to create native thread");
+        });
+
+    await()
+        .until(
+            () -> {
+              writer.append(new Entry.Closed(1, true));
+              return refusals.get() > 0;
+            });
+    IntStream.range(0, 10_000).forEach(n -> writer.append(new Entry.DataWritten(1, n)));
+
+    try (JournalReader reader = new JournalReader(spool, writer.name(), 0, 0)) {
+      reader.read((position, time, entry) -> {});
+      assertThat(reader.dropped()).isPositive();
+    }
   }
 
   @Test

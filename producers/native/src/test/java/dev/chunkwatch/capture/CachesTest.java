@@ -7,6 +7,7 @@ import dev.chunkwatch.journal.Entry;
 import dev.chunkwatch.testing.Project;
 import dev.chunkwatch.testing.Python;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.util.HashMap;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -65,6 +66,8 @@ class CachesTest extends CaptureTestBase {
       strings = {
         "rewritten_in_bulk_by_a_child",
         "renamed_among_plain_files",
+        "renamed_to_a_telling_suffix",
+        "renamed_to_a_targets_kind_of_name",
         "reused_for_a_folder"
       })
   void aTargetIsFollowedAmongFilesThatAreNoLongerRead(String how) {
@@ -85,7 +88,8 @@ class CachesTest extends CaptureTestBase {
 
   @ParameterizedTest
   @ValueSource(strings = {"deleted_unread", "replaced_unread"})
-  void aTargetInPlaceOfAnUnreadFileIsAGapAndOneBesideItIsNone(String how) {
+  void aTargetInPlaceOfAnUnreadFileIsAGapAndOneBesideItIsNone(String how) throws IOException {
+    Files.createFile(spool.resolve("0-1.roll.unread"));
     testCase("caches.c", how).env("CHUNKWATCH_ROLL", spool.resolve("0-1.roll")).output();
 
     assertThat(only(Entry.Unwatched.class, Entry.Opened.class))
@@ -94,11 +98,23 @@ class CachesTest extends CaptureTestBase {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"first_write_after_anothers", "first_write_after_a_childs"})
+  @ValueSource(
+      strings = {
+        "first_write_after_anothers",
+        "first_write_after_a_childs",
+        "first_write_after_a_living_childs"
+      })
   void aNewFileThatAnotherProcessHasMadeATargetIsOne(String how) {
     run(how);
 
     assertThat(all(Entry.Wrote.class)).extracting("offset").containsExactly(32L);
+  }
+
+  @Test
+  void aTargetThatIsCopiedBehindOtherBytesMakesNoTarget() {
+    run("copied_behind_a_heading");
+
+    assertThat(journals()).isEmpty();
   }
 
   @Test

@@ -68,7 +68,7 @@ public final class SpoolBell implements Closeable {
    * Waits for at most this long, and returns the journals to look at: those that have rung, and
    * those whose quiet interval has ended.
    *
-   * @throws ClosedWatchServiceException after {@link #silence}
+   * @throws ClosedWatchServiceException after {@link #silence}, or once the spool has been deleted
    */
   public Set<JournalName> await(long nanos) throws InterruptedException {
     long start = System.nanoTime();
@@ -107,7 +107,7 @@ public final class SpoolBell implements Closeable {
     silence();
   }
 
-  private static Set<JournalName> takeRings(WatchKey key) {
+  private Set<JournalName> takeRings(WatchKey key) {
     Set<JournalName> journals = new HashSet<>();
     for (WatchEvent<?> event : key.pollEvents()) {
       if (event.context() == null) {
@@ -116,7 +116,9 @@ public final class SpoolBell implements Closeable {
         JournalName.ofSegmentFile(event.context().toString()).ifPresent(journals::add);
       }
     }
-    key.reset();
+    if (!key.reset()) {
+      silence();
+    }
     return journals;
   }
 }

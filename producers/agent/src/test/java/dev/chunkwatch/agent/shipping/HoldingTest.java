@@ -1,6 +1,7 @@
 package dev.chunkwatch.agent.shipping;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import dev.chunkwatch.agent.shipping.SpaceSampler.Sample;
@@ -23,6 +24,8 @@ import dev.chunkwatch.journal.JournalName;
 import dev.chunkwatch.journal.JournalWriter;
 import dev.chunkwatch.schemas.Key;
 import java.io.IOException;
+import java.nio.file.ClosedWatchServiceException;
+import java.nio.file.Files;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
@@ -115,6 +118,16 @@ class HoldingTest extends ShipperTestBase {
               });
 
       assertThat(bell.await(60 * SECOND)).containsExactly(writer.name());
+    }
+  }
+
+  @Test
+  void aBellWhoseSpoolIsDeletedSaysThatItHearsNoMore() throws Exception {
+    try (SpoolBell bell = SpoolBell.listen(spool).orElseThrow()) {
+      Files.delete(spool.folder());
+      bell.await(60 * SECOND);
+
+      assertThatThrownBy(() -> bell.await(0)).isInstanceOf(ClosedWatchServiceException.class);
     }
   }
 
