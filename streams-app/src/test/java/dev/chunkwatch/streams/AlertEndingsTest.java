@@ -13,6 +13,7 @@ import dev.chunkwatch.avro.AlertState;
 import dev.chunkwatch.avro.Close;
 import dev.chunkwatch.avro.Family;
 import dev.chunkwatch.avro.Forget;
+import dev.chunkwatch.avro.JobTarget;
 import dev.chunkwatch.avro.Open;
 import dev.chunkwatch.avro.Outcome;
 import dev.chunkwatch.avro.Remove;
@@ -20,9 +21,13 @@ import dev.chunkwatch.avro.Resolve;
 import dev.chunkwatch.avro.Revalidate;
 import dev.chunkwatch.avro.RevalidationRequest;
 import dev.chunkwatch.avro.Settle;
+import dev.chunkwatch.avro.Stamp;
 import dev.chunkwatch.avro.StampRequest;
+import dev.chunkwatch.avro.Touch;
 import dev.chunkwatch.avro.Unrepaired;
 import dev.chunkwatch.schemas.AlertJson;
+import dev.chunkwatch.schemas.JobId;
+import dev.chunkwatch.schemas.Key;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -223,6 +228,33 @@ class AlertEndingsTest {
     world.append(FILE, new Forget());
 
     assertThat(world.files.get(FILE)).isNull();
+  }
+
+  @Test
+  void aTargetIsNotForgottenWhileItIsChecked() {
+    world.verdict = null;
+    world.process("mc", "node1").does(FILE, createFile(), bytes(0, 900), new Close(true));
+
+    assertSurvivesForgetting(70);
+  }
+
+  @Test
+  void nothingIsForgottenWhileAGateWaitsForIt() {
+    var writer = world.process("mc", "node1");
+    Key job = JobId.of(writer.writer).key();
+    writer.tellsJob(new Touch(FILE.toString(), true));
+    writer.does(FILE, createFile(), bytes(0, 900), new Close(true));
+    world.pass(40);
+    world.verdict = null;
+    world.append(job, new Settle("gate", job.name(), null, true, false));
+
+    assertSurvivesForgetting(70);
+    world.append(job, new Forget());
+    List<StampRequest> asked = world.work(StampRequest.class);
+    world.append(FILE, new Stamp(asked.get(asked.size() - 1).getId(), world.stamp));
+
+    assertThat(world.jobRecords.values()).hasAtLeastOneElementOfType(JobTarget.class);
+    assertThat(world.jobStates.get(world.jobStates.size() - 1).getSettled()).isEqualTo("gate");
   }
 
   private void assertSurvivesForgetting(int afterSeconds) {

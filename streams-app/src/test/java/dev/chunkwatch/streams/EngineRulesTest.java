@@ -11,6 +11,7 @@ import com.tngtech.archunit.base.DescribedPredicate;
 import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.domain.JavaField;
+import com.tngtech.archunit.core.domain.JavaModifier;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
 import dev.chunkwatch.avro.Alert;
@@ -184,7 +185,8 @@ class EngineRulesTest {
     List<String> names = new ArrayList<>();
     for (JavaClass type : CORE) {
       for (JavaField declared : type.getFields()) {
-        if (declared.getRawType().isAssignableTo(Table.class) && !type.isRecord()) {
+        if (declared.getRawType().isAssignableTo(Table.class)
+            && declared.getModifiers().contains(JavaModifier.STATIC)) {
           Field field = declared.reflect();
           field.setAccessible(true);
           names.add(((Table<?>) field.get(null)).name());

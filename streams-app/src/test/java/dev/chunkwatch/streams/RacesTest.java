@@ -16,12 +16,15 @@ import dev.chunkwatch.avro.ChunkOpen;
 import dev.chunkwatch.avro.ChunkRemove;
 import dev.chunkwatch.avro.ChunkWrite;
 import dev.chunkwatch.avro.Close;
+import dev.chunkwatch.avro.DataAction;
+import dev.chunkwatch.avro.DataNote;
 import dev.chunkwatch.avro.DecodeFailure;
 import dev.chunkwatch.avro.DigestPage;
 import dev.chunkwatch.avro.Family;
 import dev.chunkwatch.avro.Open;
 import dev.chunkwatch.avro.Outcome;
 import dev.chunkwatch.avro.Remove;
+import dev.chunkwatch.avro.Revalidate;
 import dev.chunkwatch.schemas.Key;
 import java.time.Duration;
 import java.util.List;
@@ -89,8 +92,30 @@ class RacesTest {
   }
 
   @Test
+  void aVerdictThatComesMeanwhileDoesNotHideTheTornRead() {
+    Batch write = a.batch(STORE, new ChunkOpen("time/0"), inPlace(10, 12));
+    b.does(STORE, failure(b, 11));
+    world.append(STORE, Revalidate.newBuilder().setId("ask").build());
+
+    sendHeld(STORE, write);
+
+    assertThat(world.evidence("decode-failed").get("cause").asText()).isEqualTo("concurrent-write");
+    a.does(STORE, exited(0));
+    b.does(STORE, exited(1));
+    world.pass(31);
+    assertThat(world.states()).containsExactly("decode-failed warning resolved");
+  }
+
+  @Test
   void aHeldWriteToADeletedStoreIsNotLookedForInTheNext() {
-    Batch write = a.batch(STORE, replace(1, 0, ABSENT, 5));
+    DataNote fill =
+        DataNote.newBuilder()
+            .setAction(DataAction.CHUNK_FILLED)
+            .setArray("x/1")
+            .setBytes(0)
+            .build();
+    Batch write =
+        a.batch(STORE, replace(1, 0, ABSENT, 5), fill, new ChunkRemove("y/zarr.json", 0L, 0L));
     world.outage(Duration.ofMillis(100));
     b.does(STORE, new Remove(), new Open(Family.ZARR, Access.CREATE, false, null));
 

@@ -126,6 +126,30 @@ class RewritesTest {
     assertThat(world.states()).containsExactly("write-conflict critical firing");
   }
 
+  @Test
+  void aForkIsFoundInABacklogThatIsLongerThanTheHistory() {
+    a.does(STORE, write(CHUNKS, 1, version(CHUNKS, 0), version(CHUNKS, 0)));
+    b.does(STORE, write(CHUNKS, 2, version(CHUNKS, 0), version(CHUNKS, 0)));
+
+    IntStream.range(0, 500).forEach(batch -> writeAll(a, 0, false));
+    world.pass(20);
+
+    assertThat(world.states()).containsExactly("write-conflict critical firing");
+  }
+
+  @Test
+  void aChunkThatAToolDeletedAndAWriterMadeAgainIsNoFork() {
+    var rm = world.process("mc", "node1", writer -> writer.setProgram("rm"));
+    List<ChunkWrite> writes = List.of(write(0, 1, ABSENT, ABSENT), write(0, 2, ABSENT, ABSENT));
+
+    a.does(STORE, writes.get(0));
+    rm.does(STORE, new ChunkRemove("x/0", 0L, version(0, 1)));
+    b.does(STORE, writes.get(1));
+
+    assertThat(checked()).isEqualTo(writes);
+    assertThat(world.states()).isEmpty();
+  }
+
   private void writeAll(ScriptedWorld.Actor writer, int pass, boolean reads) {
     writer.does(
         STORE,

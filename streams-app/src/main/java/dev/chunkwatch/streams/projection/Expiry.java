@@ -12,7 +12,9 @@ import dev.chunkwatch.streams.engine.ProjectionContext;
 import dev.chunkwatch.streams.engine.Reactions;
 import dev.chunkwatch.streams.engine.Table;
 import dev.chunkwatch.streams.projection.file.TrackedTarget;
+import dev.chunkwatch.streams.projection.job.JobSettles;
 import dev.chunkwatch.streams.projection.job.TrackedJob;
+import dev.chunkwatch.streams.projection.revalidation.Revalidation;
 import java.time.Duration;
 import java.util.EnumSet;
 import java.util.List;
@@ -31,7 +33,7 @@ public final class Expiry implements Projection {
   /** How exactly a key's last use is stored. More would cost a write for each record. */
   private static final Duration PRECISION = Duration.ofMinutes(1);
 
-  /** A key that was used this recently is not forgotten on request. */
+  /** A key whose stored last use is this recent is not forgotten on request. */
   public static final Duration MIN_IDLE = PRECISION;
 
   private static final Table<Long> USED = new Table<>("used", Long.class);
@@ -64,6 +66,8 @@ public final class Expiry implements Projection {
   private static void forgetIfSettled(ProjectionContext context) {
     Long used = context.rows().get(USED);
     if (!isAtWork(context)
+        && !Revalidation.isAtWork(context)
+        && !JobSettles.isAtWork(context)
         && context.firingAlerts().isEmpty()
         && (used == null || context.since(used).compareTo(MIN_IDLE) > 0)) {
       forget(context);

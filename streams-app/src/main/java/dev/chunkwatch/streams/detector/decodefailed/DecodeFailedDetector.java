@@ -230,7 +230,7 @@ public final class DecodeFailedDetector implements Detector {
     }
     // Nor did a write whose finished result is what was read, unless that was a shard's index.
     return !write.inPlace()
-        || failure.version == ChunkRewrites.NO_VERSION
+        || failure.version == ShortVersions.UNKNOWN
         || failure.length == 0
         || write.produced() != ShortVersions.of(failure.version);
   }
@@ -267,7 +267,7 @@ public final class DecodeFailedDetector implements Detector {
     if (decodes && !verdict.getSampled()) {
       context.alerts().showVerdict(verdict);
       context.alerts().resolveAll("The whole target decodes.");
-      context.rows().remove(FAILURES);
+      forgetReported(context);
     }
     if (Rollbacks.isDue(context)) {
       // The restore mends what does not decode, and until then missing-close shows the verdict.
@@ -305,13 +305,28 @@ public final class DecodeFailedDetector implements Detector {
     Map<String, List<Failure>> byJob = new TreeMap<>();
     for (Failure failure :
         Objects.requireNonNullElseGet(context.rows().get(FAILURES), Failures::new).all) {
-      if (!failure.writers.isEmpty()
-          || ((failure.lasting || failure.again != null) && !mayAwaitAWrite(context, failure))
-          || context.hasPassed(TIMEOUT, failure.heardAt, TIMER)) {
+      if (isReportable(context, failure)) {
         byJob.computeIfAbsent(failure.job(), job -> new ArrayList<>()).add(failure);
       }
     }
     byJob.forEach((job, failures) -> raise(context, job, failures));
+  }
+
+  /** Whether its cause is known, or has been awaited long enough. */
+  private static boolean isReportable(DetectorContext context, Failure failure) {
+    return !failure.writers.isEmpty()
+        || ((failure.lasting || failure.again != null) && !mayAwaitAWrite(context, failure))
+        || context.hasPassed(TIMEOUT, failure.heardAt, TIMER);
+  }
+
+  private static void forgetReported(DetectorContext context) {
+    if (context.rows().get(FAILURES) != null) {
+      List<Failure> all = context.rows().edit(FAILURES, Failures::new).all;
+      all.removeIf(failure -> isReportable(context, failure));
+      if (all.isEmpty()) {
+        context.rows().remove(FAILURES);
+      }
+    }
   }
 
   /** Whether another writer's agent may still hold the write that explains the failure. */

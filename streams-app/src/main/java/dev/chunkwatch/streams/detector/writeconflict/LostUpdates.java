@@ -11,6 +11,7 @@ import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.ShippingDelay;
+import dev.chunkwatch.schemas.ShortVersions;
 import dev.chunkwatch.schemas.Units;
 import dev.chunkwatch.streams.detector.AlertPhrases;
 import dev.chunkwatch.streams.engine.AlertDraft;
@@ -282,7 +283,7 @@ final class LostUpdates {
   }
 
   private static void noteWrite(DetectorContext context, WriterEvent<ChunkWrite> event) {
-    if (event.body().getBasedOn() == ChunkRewrites.NO_VERSION) {
+    if (event.body().getBasedOn() == ShortVersions.UNKNOWN) {
       noteRewrite(context, event.body().getKey(), event.writer());
     }
   }
@@ -290,7 +291,7 @@ final class LostUpdates {
   /** A library writes the fill value by removing the chunk. */
   private static void noteFill(DetectorContext context, WriterEvent<ChunkRemove> event) {
     String chunk = event.body().getKey();
-    if (event.body().getBasedOn() == ChunkRewrites.NO_VERSION
+    if (event.body().getBasedOn() == ShortVersions.UNKNOWN
         && !ChunkRewrites.of(context, chunk).isEmpty()) {
       noteRewrite(context, chunk, event.writer());
     }

@@ -12,8 +12,14 @@ import org.jspecify.annotations.Nullable;
  *
  * @param body a RangeWrite, Resize, ChunkOpen, ChunkWrite or ChunkRemove
  * @param time only if it may conflict with another write or a read of its chunk
+ * @param byCleaner whether a tool such as rm removed the chunk. That is part of the chunk's
+ *     history, but no check is told, so that it still looks for the chunk.
  */
-public record Change(Object body, @Nullable EventTime time) {
+public record Change(Object body, @Nullable EventTime time, boolean byCleaner) {
+  public Change(Object body, @Nullable EventTime time) {
+    this(body, time, false);
+  }
+
   /** Its key in a store; null in a file. */
   @Nullable String key() {
     if (body instanceof ChunkWrite write) {

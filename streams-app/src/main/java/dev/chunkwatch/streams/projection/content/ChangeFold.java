@@ -97,7 +97,7 @@ final class ChangeFold {
     String key = change.key();
     if (change.body() instanceof RangeWrite write) {
       drop(last.put(new Range(writer, write.getOffset(), write.getLength()), place));
-    } else if (key == null) {
+    } else if (key == null || change.byCleaner()) {
       return change;
     } else if (change.removesFolder()) {
       removedFolders.computeIfAbsent(writer, unused -> new HashMap<>()).put(key, place.number);

@@ -7,7 +7,6 @@ import dev.chunkwatch.avro.ChunkRemove;
 import dev.chunkwatch.avro.RangeWrite;
 import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.schemas.ShortVersions;
-import dev.chunkwatch.streams.engine.EventTime;
 import dev.chunkwatch.streams.engine.ProjectionContext;
 import dev.chunkwatch.streams.engine.RowReader;
 import dev.chunkwatch.streams.engine.Table;
@@ -15,6 +14,7 @@ import dev.chunkwatch.streams.projection.file.TrackedTarget;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.BiPredicate;
@@ -79,16 +79,15 @@ public final class ChangeLog {
   private ChangeLog() {}
 
   /** Adds a change. Its time is kept only if it may conflict with another. */
-  public static void add(
-      ProjectionContext context, Writer writer, Object body, @Nullable EventTime time) {
+  public static void add(ProjectionContext context, Writer writer, Change given) {
     Summary log = context.rows().edit(SUMMARY, Summary::new);
-    Change change = new Change(body, null);
-    log.removals |= body instanceof ChunkRemove && time != null;
-    if (time != null && change.key() != null && (log.removals || !change.onlyCreates())) {
-      change = new Change(body, time);
-    } else if (log.incomplete) {
+    log.removals |= given.body() instanceof ChunkRemove && given.time() != null;
+    boolean mayConflict =
+        given.time() != null && given.key() != null && (log.removals || !given.onlyCreates());
+    if (log.incomplete && !mayConflict) {
       return;
     }
+    Change change = mayConflict ? given : new Change(given.body(), null);
     ChangeRun run = log.filling;
     if (run == null
         || run.changes().size() >= ROW_CHANGES
@@ -207,6 +206,16 @@ public final class ChangeLog {
   static long historyEffort(ProjectionContext context) {
     LogTails tails = tailsOf(context);
     return tails == null ? 0 : tails.historyEffort();
+  }
+
+  /** Whether rows may soon leave the history unsearched. If so, the caller must search it now. */
+  static boolean takeDueSearch(ProjectionContext context) {
+    LogTails tails = tailsOf(context);
+    if (tails == null || !tails.isSearchDue()) {
+      return false;
+    }
+    Objects.requireNonNull(context.rows().edit(SUMMARY, Summary::new).tails).noteSearch();
+    return true;
   }
 
   /** No later write or read can conflict with what the log has so far. */

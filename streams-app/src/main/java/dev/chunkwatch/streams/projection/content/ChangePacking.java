@@ -42,6 +42,8 @@ final class ChangePacking {
   /** Stands alone. What follows is packed as if no change had come before it. */
   private static final int AFRESH = 1 << 13;
 
+  private static final int BY_CLEANER = 1 << 14;
+
   private static final long NANOS_PER_MILLI = 1_000_000;
 
   private ByteBuffer bytes;
@@ -85,7 +87,9 @@ final class ChangePacking {
       if (flags == AFRESH) {
         in = new ChangePacking(in.bytes);
       } else {
-        changes.add(new Change(in.getBody(flags), has(flags, TIMED) ? in.getTime(flags) : null));
+        Object body = in.getBody(flags);
+        EventTime time = has(flags, TIMED) ? in.getTime(flags) : null;
+        changes.add(new Change(body, time, has(flags, BY_CLEANER)));
       }
     }
     return run;
@@ -116,6 +120,7 @@ final class ChangePacking {
       putVersion(write.getProduced());
       putDigest(write.getBasisDigest());
     } else {
+      flags |= flag(BY_CLEANER, change.byCleaner());
       putChunk(flags | REMOVE, ((ChunkRemove) body).getKey(), change);
     }
     if (time != null) {

@@ -47,7 +47,7 @@ public final class ChunkLineage {
       return;
     }
     State before = write.before();
-    if (before.version() != ChunkRewrites.NO_VERSION && !take(ends, before)) {
+    if (before.version() != ShortVersions.UNKNOWN && !take(ends, before)) {
       (rival == null ? starts : contested).add(before);
       rivals = rival == null ? rivals : List.of(rival.who(), write.who());
     }

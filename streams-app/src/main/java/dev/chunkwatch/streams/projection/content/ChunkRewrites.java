@@ -1,5 +1,8 @@
 package dev.chunkwatch.streams.projection.content;
 
+import static dev.chunkwatch.schemas.ShortVersions.ABSENT;
+import static dev.chunkwatch.schemas.ShortVersions.UNKNOWN;
+
 import dev.chunkwatch.avro.ChunkOpen;
 import dev.chunkwatch.avro.ChunkRemove;
 import dev.chunkwatch.avro.ChunkWrite;
@@ -40,12 +43,6 @@ import org.jspecify.annotations.Nullable;
  * the same. Its earlier writes then come from the {@link ChangeLog}, so other chunks cost no row.
  */
 public final class ChunkRewrites implements Projection {
-  /** In place of a version: the writer did not look. */
-  public static final long NO_VERSION = 0;
-
-  /** The version of a chunk that has no file. */
-  static final long ABSENT = 1;
-
   private static final String TIMER = "rewrites";
   private static final int MAX_PER_CHUNK = 12;
 
@@ -64,7 +61,7 @@ public final class ChunkRewrites implements Projection {
   record Rewriter(Writer writer, boolean abandoned) {}
 
   /**
-   * One write of a chunk; a deletion is one that produces {@link #ABSENT}.
+   * One write of a chunk; a deletion is one that produces {@link ShortVersions#ABSENT}.
    *
    * @param ended null while the chunk is still open
    */
@@ -86,17 +83,17 @@ public final class ChunkRewrites implements Projection {
 
     /** Whether it replaced another version than the one it read. */
     public boolean missedAnUpdate() {
-      return basedOn != NO_VERSION && replaced != NO_VERSION && replaced != basedOn;
+      return basedOn != UNKNOWN && replaced != UNKNOWN && replaced != basedOn;
     }
 
     /** What it replaced, as far as is known. */
     State before() {
-      return basedOn == NO_VERSION || missedAnUpdate() ? new State(replaced, null) : basis();
+      return basedOn == UNKNOWN || missedAnUpdate() ? new State(replaced, null) : basis();
     }
 
     /** Whether both are updates of what seems one state, and stored different bytes. */
     public boolean rivals(Write other) {
-      return basedOn != NO_VERSION && basis().mayBe(other.basis()) && !sameBytes(other);
+      return basedOn != UNKNOWN && basis().mayBe(other.basis()) && !sameBytes(other);
     }
 
     /** Nothing is lost when tasks each rewrite a shared coordinate with the values it had. */
@@ -143,6 +140,9 @@ public final class ChunkRewrites implements Projection {
   }
 
   private static void take(ProjectionContext context, WriterEvent<?> event) {
+    if (TrackedTarget.isOfEarlierGeneration(context, event)) {
+      return;
+    }
     Change change = new Change(event.body(), event.moment());
     String key = Objects.requireNonNull(change.key());
     Writer writer = event.writer();
@@ -254,7 +254,7 @@ public final class ChunkRewrites implements Projection {
           write.getDigest(),
           write.getBasisDigest());
     }
-    return change.basedOn() == NO_VERSION && chunk.writes.isEmpty()
+    return change.basedOn() == UNKNOWN && chunk.writes.isEmpty()
         ? null
         : new Write(
             who, false, time, time, change.basedOn(), change.replaced(), ABSENT, null, null);

@@ -4,6 +4,7 @@ import static dev.chunkwatch.schemas.ShortVersions.UNKNOWN;
 
 import dev.chunkwatch.avro.DecodeFailure;
 import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.streams.engine.EngineSignal;
 import dev.chunkwatch.streams.engine.ProjectionContext;
 import dev.chunkwatch.streams.engine.Reactions;
 import dev.chunkwatch.streams.engine.Table;
@@ -45,6 +46,7 @@ public final class ConflictSearch {
     target.onEvent(DecodeFailure.class, (context, event) -> failed(context, event.body().getKey()));
     target.onTimer(SEARCH_TIMER, ConflictSearch::searchRecent);
     target.onTimer(FOLLOW_TIMER, ConflictSearch::followWanted);
+    target.on(EngineSignal.Begin.class, (context, begin) -> searchIfDue(context));
     target.on(Signal.Verified.class, (context, verified) -> searchAll(context));
     target.on(Signal.Leaving.class, (context, leaving) -> searchAll(context));
   }
@@ -88,6 +90,13 @@ public final class ConflictSearch {
   private static void searchRecent(ProjectionContext context) {
     ChangeLog.readRecent(context, wantingRepeatedBases(context));
     followWanted(context);
+  }
+
+  /** No timer fires while the monitor works through a backlog, which may outrun the history. */
+  private static void searchIfDue(ProjectionContext context) {
+    if (ChangeLog.takeDueSearch(context)) {
+      searchAll(context);
+    }
   }
 
   /** Also finds updates whose events lie far apart, as those of two recordings do. */

@@ -13,9 +13,13 @@ final class LogTails {
 
   private static final long HISTORY_EFFORT = 250_000;
 
+  /** Less than the history, so that one search overlaps the next. */
+  private static final long EFFORT_BETWEEN_SEARCHES = 200_000;
+
   private Tail recent = new Tail(0, 0, 0, 0);
   private Tail history = recent;
   private long effort;
+  private long effortAtSearch;
 
   /** The last rows, over one to two times a given length of some measure. */
   @JsonFormat(shape = JsonFormat.Shape.ARRAY)
@@ -46,6 +50,14 @@ final class LogTails {
   /** The rows from here on are as many as one transaction may search. */
   long historyRow() {
     return history.row;
+  }
+
+  boolean isSearchDue() {
+    return effort - effortAtSearch >= EFFORT_BETWEEN_SEARCHES;
+  }
+
+  void noteSearch() {
+    effortAtSearch = effort;
   }
 
   long historyEffort() {

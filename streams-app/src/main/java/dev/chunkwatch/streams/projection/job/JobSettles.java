@@ -9,6 +9,7 @@ import dev.chunkwatch.streams.engine.EngineSignal;
 import dev.chunkwatch.streams.engine.Projection;
 import dev.chunkwatch.streams.engine.ProjectionContext;
 import dev.chunkwatch.streams.engine.Reactions;
+import dev.chunkwatch.streams.engine.RuleContext;
 import dev.chunkwatch.streams.engine.Table;
 import dev.chunkwatch.streams.projection.Signal;
 import java.util.Objects;
@@ -37,6 +38,11 @@ public final class JobSettles implements Projection {
     job.on(Displaced.class, JobSettles::followRename);
     job.on(Settled.class, (context, settled) -> countAnswers(context, settled.getId(), -1));
     job.on(EngineSignal.BeforeCommit.class, (context, end) -> answer(context));
+  }
+
+  /** Whether a Settle waits for its answer. */
+  public static boolean isAtWork(RuleContext context) {
+    return !context.rows().all(OPEN).isEmpty();
   }
 
   /** Between an array's tasks, its targets are checked when they are quiet instead. */

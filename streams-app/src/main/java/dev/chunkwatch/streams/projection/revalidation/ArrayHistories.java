@@ -11,6 +11,7 @@ import dev.chunkwatch.avro.Open;
 import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.schemas.JobId;
 import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.schemas.ShortVersions;
 import dev.chunkwatch.streams.engine.Projection;
 import dev.chunkwatch.streams.engine.ProjectionContext;
 import dev.chunkwatch.streams.engine.Reactions;
@@ -113,7 +114,7 @@ public final class ArrayHistories implements Projection {
       return;
     }
     int slash = key.lastIndexOf('/');
-    if (event.body().getReplaced() == WriteDigests.ABSENT
+    if (event.body().getReplaced() == ShortVersions.ABSENT
         && WriteDigests.NODE_METADATA.contains(key.substring(slash + 1))) {
       create(context, key.substring(0, Math.max(0, slash)), event.writer());
     }

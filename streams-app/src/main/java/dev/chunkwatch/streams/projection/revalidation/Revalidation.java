@@ -82,6 +82,17 @@ public final class Revalidation implements Projection {
     return last == null ? List.of() : last.answers();
   }
 
+  /** Whether a check is owed or under way, or a Settle waits for its answer. */
+  public static boolean isAtWork(RuleContext context) {
+    TargetChecks checks = TargetChecks.of(context);
+    TrackedTarget target = TrackedTarget.of(context);
+    return checks != null
+        && target.exists()
+        && (checks.settling
+            || checks.stage.request() != null
+            || isCheckOwed(context, checks, target));
+  }
+
   private static @Nullable AcceptedVerdict last(RuleContext context) {
     TargetChecks checks = TargetChecks.of(context);
     return checks == null ? null : checks.last;

@@ -1,5 +1,6 @@
 package dev.chunkwatch.streams.projection.revalidation;
 
+import static dev.chunkwatch.schemas.ShortVersions.ABSENT;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toList;
 
@@ -54,9 +55,6 @@ public final class WriteDigests implements Projection {
 
   /** By writer: those whose writes a restore may have undone. */
   private static final Table<Boolean> UNDONE = new Table<>("digests-undone", Boolean.class);
-
-  /** The version of a file that is not there. */
-  static final long ABSENT = 1;
 
   static final Set<String> NODE_METADATA = Set.of("zarr.json", ".zarray", ".zgroup");
 
@@ -136,6 +134,9 @@ public final class WriteDigests implements Projection {
     int bytes = 0;
     for (ChangeRun run : runs) {
       for (Change change : run.changes()) {
+        if (change.byCleaner()) {
+          continue;
+        }
         if (page.size() == PAGE_CHANGES || bytes >= PAGE_BYTES) {
           page = new ArrayList<>();
           bytes = 0;
@@ -162,23 +163,30 @@ public final class WriteDigests implements Projection {
     String folder = key.substring(0, key.length() - name.length());
     boolean isChunk = !name.isEmpty() && !name.startsWith(".") && !NODE_METADATA.contains(name);
     if (NODE_METADATA.contains(name) && !folder.isEmpty()) {
-      ChangeLog.add(context, event.writer(), new ChunkRemove(folder, 0L, 0L), event.moment());
-    } else if (!isChunk || !FileTools.isCleaner(event.writer())) {
-      add(context, event);
+      add(context, event, new Change(new ChunkRemove(folder, 0L, 0L), event.moment()));
+    } else {
+      boolean byCleaner = isChunk && FileTools.isCleaner(event.writer());
+      add(context, event, new Change(event.body(), event.moment(), byCleaner));
     }
   }
 
   /** Writing the fill value to a chunk that is not stored removes nothing, but means the same. */
   private static void fill(ProjectionContext context, WriterEvent<DataNote> event) {
     if (event.body().getAction() == DataAction.CHUNK_FILLED) {
-      ChangeLog.add(
-          context, event.writer(), new ChunkRemove(event.body().getArray(), ABSENT, ABSENT), null);
+      add(
+          context,
+          event,
+          new Change(new ChunkRemove(event.body().getArray(), ABSENT, ABSENT), null));
     }
   }
 
   private static void add(ProjectionContext context, WriterEvent<?> event) {
+    add(context, event, new Change(event.body(), event.moment()));
+  }
+
+  private static void add(ProjectionContext context, WriterEvent<?> event, Change change) {
     if (!TrackedTarget.isOfEarlierGeneration(context, event)) {
-      ChangeLog.add(context, event.writer(), event.body(), event.moment());
+      ChangeLog.add(context, event.writer(), change);
     }
   }
 

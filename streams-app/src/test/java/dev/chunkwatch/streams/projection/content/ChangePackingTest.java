@@ -23,6 +23,7 @@ class ChangePackingTest {
     changes.add(new Change(new ChunkOpen("ü".repeat(3000)), new EventTime(-7, 5, 90, 100)));
     changes.add(new Change(new ChunkOpen("üö"), new EventTime(-7, 3_000_005, 93, 100)));
     changes.add(new Change(new ChunkOpen(""), new EventTime(8, 4, 300, 200)));
+    changes.add(new Change(new ChunkRemove("x/0", 0L, 6L), null, true));
     List<Long> versions = List.of(0L, 1L, 6L, 0xffff_fffeL);
     for (long basedOn : versions) {
       for (long replaced : versions) {
