@@ -14,7 +14,10 @@ import java.util.Objects;
 import java.util.zip.GZIPInputStream;
 import java.util.zip.GZIPOutputStream;
 
-/** Replaces a file so that a kill or a power cut leaves the old content or the new. */
+/**
+ * Replaces a file so that a kill or a power cut leaves the old content or the new. A write that
+ * fails leaves no draft, which could hold the last room that the broker has.
+ */
 final class DurableFile {
   interface Content {
     void writeTo(DataOutputStream out) throws IOException;
@@ -25,18 +28,26 @@ final class DurableFile {
   private DurableFile() {}
 
   static void write(Path file, byte[] content) throws IOException {
-    Files.write(draftOf(file), content);
-    commit(file);
+    try {
+      Files.write(draftOf(file), content);
+      commit(file);
+    } finally {
+      Files.deleteIfExists(draftOf(file));
+    }
   }
 
   static void writeCompressed(Path file, Content content) throws IOException {
-    try (var plain = Files.newOutputStream(draftOf(file));
-        var out =
-            new DataOutputStream(
-                new BufferedOutputStream(new GZIPOutputStream(plain, BUFFER_BYTES)))) {
-      content.writeTo(out);
+    try {
+      try (var plain = Files.newOutputStream(draftOf(file));
+          var out =
+              new DataOutputStream(
+                  new BufferedOutputStream(new GZIPOutputStream(plain, BUFFER_BYTES)))) {
+        content.writeTo(out);
+      }
+      commit(file);
+    } finally {
+      Files.deleteIfExists(draftOf(file));
     }
-    commit(file);
   }
 
   static DataInputStream openCompressed(Path file) throws IOException {

@@ -63,6 +63,7 @@ class KeptEventLogTest {
     assertThatThrownBy(() -> partition().extend(new Extent(10, 20), dying, needs(Map.of("a", 0L))))
         .hasMessage("killed");
 
+    assertThat(KeptPartition.folder(kafka(), 0).toFile().list()).containsOnly("index", "0.gz");
     assertThat(offsetsOf("a")).hasSize(10);
     trim(25, Map.of("a", 0L));
     assertThat(offsetsOf("a")).hasSize(10);

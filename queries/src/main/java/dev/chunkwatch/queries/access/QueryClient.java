@@ -59,12 +59,12 @@ public final class QueryClient implements RecordSource {
     return new ClientStream<>(query, handler);
   }
 
-  /** A request that is repeated after a lost answer has the same effect as one. */
   @Override
   public HistoryLedger history() {
     return direct.history();
   }
 
+  /** A request that is repeated after a lost answer has the same effect as one. */
   @Override
   public void append(List<? extends Map.Entry<String, ?>> keysAndBodies)
       throws InterruptedException {

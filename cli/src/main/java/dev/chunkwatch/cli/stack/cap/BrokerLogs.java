@@ -71,6 +71,17 @@ final class BrokerLogs {
     return logs.getLog(kafka.events().partition(0)).map(log -> log.config().retentionMs);
   }
 
+  /** Whether Kafka would delete history for its age, if it looked now. */
+  boolean hasHistoryDueInKafka() throws IOException {
+    for (UnifiedLog log : of(history()::contains)) {
+      if (isAgedByKafka(log)
+          && startsBefore(log, Instant.now().minusMillis(log.config().retentionMs))) {
+        return true;
+      }
+    }
+    return false;
+  }
+
   /**
    * Gives the logs small segments, and stops Kafka from ageing history, which would spare nothing.
    * It connects only if something has to change.
@@ -133,15 +144,21 @@ final class BrokerLogs {
   boolean hasHistoryBefore(Instant time) throws IOException {
     boolean found = false;
     for (UnifiedLog log : of(history()::contains)) {
-      List<LogSegment> all = log.logSegments();
-      if (all.get(0).size() > 0 && all.get(0).largestTimestamp() < time.toEpochMilli()) {
+      if (startsBefore(log, time)) {
         found = true;
-        if (all.size() == 1) {
+        if (log.numberOfSegments() == 1) {
           log.roll();
         }
       }
     }
     return found;
+  }
+
+  /** For each partition of history, the offset after all that is committed. */
+  Map<TopicPartition, Long> committedEnds() {
+    Map<TopicPartition, Long> ends = new HashMap<>();
+    of(history()::contains).forEach(log -> ends.put(log.topicPartition(), log.lastStableOffset()));
+    return ends;
   }
 
   /** For each partition that a consumer group reads, the first offset that one has yet to read. */
@@ -201,6 +218,15 @@ final class BrokerLogs {
       long left = Math.max(0, Duration.between(MonotonicClock.now(), deadline).toMillis());
       logs.cleaner().awaitCleaned(end.getKey(), end.getValue(), left);
     }
+  }
+
+  private static boolean isAgedByKafka(UnifiedLog log) {
+    return log.config().retentionMs >= 0;
+  }
+
+  private static boolean startsBefore(UnifiedLog log, Instant time) throws IOException {
+    LogSegment first = log.logSegments().get(0);
+    return first.size() > 0 && first.largestTimestamp() < time.toEpochMilli();
   }
 
   private boolean isOfARole(String group) {

@@ -27,7 +27,7 @@ import org.slf4j.LoggerFactory;
 public final class FolderCap implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(FolderCap.class);
 
-  /** After the stack's start, and well before Kafka first applies its own retention, at 30 s. */
+  /** Leaves the processors to the stack's start. */
   private static final Duration FIRST_PAUSE = Duration.ofSeconds(3);
 
   /** Before another try at what could not be dropped, unless the folder grows. */
@@ -42,6 +42,7 @@ public final class FolderCap implements AutoCloseable {
   private final BrokerLogs logs;
   private final HistoryLedger ledger;
   private final Budget budget;
+  private final Instant startedAt = Instant.now();
   private final CountDownLatch closed = new CountDownLatch(1);
   private final Thread thread = new Thread(this::run, "folder-cap");
 
@@ -53,7 +54,7 @@ public final class FolderCap implements AutoCloseable {
 
   /** Starts, once the topics exist. */
   public FolderCap(KafkaCluster kafka, LogManager broker, Settings settings, Path stackLog)
-      throws IOException {
+      throws IOException, ExecutionException, InterruptedException {
     this.kafka = kafka;
     this.stackLog = stackLog;
     folder = kafka.dataFolder().orElseThrow();
@@ -61,6 +62,10 @@ public final class FolderCap implements AutoCloseable {
     ledger = HistoryLedger.read(folder);
     adopt(settings);
     budget = Budget.of(ledger.maxSize().orElseThrow());
+    if (logs.hasHistoryDueInKafka()) {
+      // After an upgrade. Kafka first looks 30 s after its start, and would spare nothing.
+      logs.configure(budget);
+    }
     thread.setDaemon(true);
     thread.start();
   }
@@ -117,6 +122,10 @@ public final class FolderCap implements AutoCloseable {
   /** Returns the pause before the next. */
   private Duration check() throws IOException, ExecutionException, InterruptedException {
     logs.configure(budget);
+    if (logs.hasHistoryDueInKafka()) {
+      // The broker has yet to take the change, and would free more segments than it is told to.
+      return FIRST_PAUSE;
+    }
     shortenStackLog();
     FolderSize size = FolderSize.of(folder);
     trimmedTo = Math.min(trimmedTo, size.total());
@@ -141,7 +150,9 @@ public final class FolderCap implements AutoCloseable {
 
   /** Returns false if it is to be tried again soon. */
   private boolean trim(boolean full) throws IOException, ExecutionException, InterruptedException {
-    Trimming trimming = new Trimming(kafka, logs, ledger, budget);
+    // Nothing was checked while the stack was down. Ageing can wait for that; a full folder cannot.
+    Instant checkingSince = full ? Instant.EPOCH : startedAt;
+    Trimming trimming = new Trimming(kafka, logs, ledger, budget, checkingSince);
     trimming.release();
     if (hasAged()) {
       trimming.dropBefore(retentionStart());

@@ -9,7 +9,7 @@ import java.nio.file.attribute.BasicFileAttributes;
 import java.util.regex.Pattern;
 
 /**
- * The room that a data folder takes on its disk, without what Kafka is about to delete.
+ * The room that a stack takes in its data folder, without what Kafka is about to delete.
  *
  * @param state the part that holds jobs and targets: in Kafka, in the monitor and in the index
  */
@@ -18,6 +18,10 @@ public record FolderSize(long total, long state) {
 
   /** Kafka's indexes are sparse files, of which about a two-hundredth of the log is used. */
   private static final Pattern SPARSE = Pattern.compile(".*\\.(time)?index(\\.\\w+)?");
+
+  /** Whatever else a user keeps in the folder, such as a backup, must not cost history. */
+  private static final Pattern OWN =
+      Pattern.compile("(kafka|state|kept|queries|console-\\d+|ingested|stack\\.log)(/.*)?");
 
   private static final Pattern STATE =
       Pattern.compile("(state/[^/]+|queries|kafka/[^/]+(\\.files|\\.jobs|-changelog)-\\d+)/.*");
@@ -30,9 +34,16 @@ public record FolderSize(long total, long state) {
         root,
         new SimpleFileVisitor<>() {
           @Override
+          public FileVisitResult preVisitDirectory(Path inner, BasicFileAttributes attributes) {
+            return inner.equals(root) || OWN.matcher(root.relativize(inner).toString()).matches()
+                ? FileVisitResult.CONTINUE
+                : FileVisitResult.SKIP_SUBTREE;
+          }
+
+          @Override
           public FileVisitResult visitFile(Path file, BasicFileAttributes attributes) {
             String name = root.relativize(file).toString();
-            if (name.endsWith(".deleted")) {
+            if (name.endsWith(".deleted") || !OWN.matcher(name).matches()) {
               return FileVisitResult.CONTINUE;
             }
             long bytes = SPARSE.matcher(name).matches() ? BLOCK : attributes.size();

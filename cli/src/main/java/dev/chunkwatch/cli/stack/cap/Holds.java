@@ -43,17 +43,24 @@ final class Holds implements KeptPartition.Needs {
 
   private final NavigableMap<Instant, Instant> windows = new TreeMap<>();
 
-  /** {@code spans} finds the spans whose job and key are accepted. */
+  /**
+   * Works out what is needed now.
+   *
+   * @param spans finds the spans whose job and key are accepted
+   * @param checkingSince no target's wait for its check counts from before this time
+   */
   Holds(
       Survey survey,
       Function<BiPredicate<String, Key>, List<Survey.Span>> spans,
       int partitions,
+      Instant checkingSince,
       Instant now) {
     this.survey = survey;
     survey.targets.forEach(
         (key, target) -> {
+          Instant waitsSince = later(target.changedAt(), checkingSince);
           boolean awaitsVerdict =
-              !target.checked() && target.changedAt().plus(MAX_WAIT_FOR_VERDICT).isAfter(now);
+              !target.checked() && waitsSince.plus(MAX_WAIT_FOR_VERDICT).isAfter(now);
           if (target.writing() || awaitsVerdict) {
             holdPresentContent(key, target);
           }

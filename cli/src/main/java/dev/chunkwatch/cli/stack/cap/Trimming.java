@@ -29,6 +29,7 @@ import java.util.Optional;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
+import java.util.function.ToLongFunction;
 import org.apache.kafka.common.TopicPartition;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -49,10 +50,17 @@ final class Trimming {
   private final HistoryLedger ledger;
   private final Budget budget;
   private final Map<TopicPartition, Long> unread;
+  private final Map<TopicPartition, Long> surveyed;
   private final Survey survey;
   private final Holds holds;
 
-  Trimming(KafkaCluster kafka, BrokerLogs logs, HistoryLedger ledger, Budget budget)
+  /** {@code checkingSince} is as for {@link Holds}. */
+  Trimming(
+      KafkaCluster kafka,
+      BrokerLogs logs,
+      HistoryLedger ledger,
+      Budget budget,
+      Instant checkingSince)
       throws ExecutionException, InterruptedException {
     this.kafka = kafka;
     this.logs = logs;
@@ -60,14 +68,16 @@ final class Trimming {
     this.budget = budget;
     topics = kafka.topics();
     folder = kafka.dataFolder().orElseThrow();
-    // The survey is made after the monitor's offsets are read, so it covers all before them.
+    // The survey is made after these offsets are read, so it covers all before them.
     unread = logs.unread();
+    surveyed = logs.committedEnds();
     survey = Survey.of(kafka, Instant.now());
     holds =
         new Holds(
             survey,
             wanted -> Survey.spans(kafka, wanted),
             logs.partitions(topics.events()).size(),
+            checkingSince,
             Instant.now());
   }
 
@@ -135,13 +145,19 @@ final class Trimming {
     return logs.segments(List.of(topics.events()), at -> unread.getOrDefault(at, 0L));
   }
 
-  /** The monitor repeats the alerts that count, so the first needed one moves on by itself. */
+  /**
+   * The monitor repeats the alerts that count, so the first needed one moves on by itself. One that
+   * came after the survey may count too, and has an old time if its event had waited long.
+   */
   private List<Segment> alertSegments(long notified) throws IOException {
     Optional<TopicRecord<Alert>> first = survey.firstNeededAlert();
     long limit = Math.min(notified, first.map(TopicRecord::offset).orElse(Long.MAX_VALUE));
-    List<Segment> all = new ArrayList<>(logs.segments(List.of(topics.alerts()), at -> limit));
+    ToLongFunction<TopicPartition> known = at -> surveyed.getOrDefault(at, 0L);
+    List<Segment> all =
+        new ArrayList<>(
+            logs.segments(List.of(topics.alerts()), at -> Math.min(limit, known.applyAsLong(at))));
     Instant firstNeeded = first.map(TopicRecord::time).orElse(Instant.MAX);
-    logs.segments(List.of(topics.alertsJson()), at -> Long.MAX_VALUE).stream()
+    logs.segments(List.of(topics.alertsJson()), known).stream()
         .filter(segment -> segment.latest().isBefore(firstNeeded))
         .forEach(all::add);
     all.addAll(logs.segments(List.of(topics.deadLetters()), at -> Long.MAX_VALUE));

@@ -52,6 +52,15 @@ class HoldsTest {
     assertThat(forgotten(1, 0)).isEmpty();
   }
 
+  @Test
+  void theWaitForACheckDoesNotCountWhileTheStackIsDown() {
+    String key = Key.target(null, "/unchecked").toString();
+    survey.targets.put(key, new Survey.Target("old", false, false, 0, 100, List.of(), daysAgo(90)));
+
+    assertThat(holds(NOW.minusSeconds(3)).includes(key, 100, daysAgo(90))).isTrue();
+    assertThat(holds(daysAgo(1)).starts()).as("no check comes").isEmpty();
+  }
+
   private void job(String id, boolean running, int days) {
     survey.jobs.put(id, new Survey.Job(running, daysAgo(days)));
     spans.add(new Survey.Span(id, Key.job(id).toString(), daysAgo(days), daysAgo(days)));
@@ -65,10 +74,15 @@ class HoldsTest {
   }
 
   private Holds holds() {
+    return holds(Instant.EPOCH);
+  }
+
+  private Holds holds(Instant checkingSince) {
     return new Holds(
         survey,
         wanted -> spans.stream().filter(it -> wanted.test(it.job(), Key.parse(it.key()))).toList(),
         1,
+        checkingSince,
         NOW);
   }
 
