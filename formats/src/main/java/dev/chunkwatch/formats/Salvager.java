@@ -157,7 +157,8 @@ public final class Salvager {
         throw new IOException(target + " is not a folder; unpack it, and salvage the folder");
       }
       return target.localPath().isPresent()
-          ? StoreRepair.run(target.localPath().get(), fullCheck, Objects.requireNonNull(out))
+          ? StoreRepair.run(
+              target.localPath().get(), fullCheck, hints.damage(), Objects.requireNonNull(out))
           : repairDownload(store, Objects.requireNonNull(out));
     }
     try (SalvageOutput output = out == null ? null : new SalvageOutput(out, access(listed, out))) {

@@ -6,6 +6,7 @@ import dev.chunkwatch.cli.kafka.Connection;
 import dev.chunkwatch.cli.stack.DataFolder;
 import dev.chunkwatch.cli.terminal.Refusal;
 import dev.chunkwatch.cli.terminal.Terminal;
+import dev.chunkwatch.formats.salvage.KnownDamage;
 import dev.chunkwatch.formats.salvage.WriteHistory;
 import dev.chunkwatch.journal.ProcessStat;
 import dev.chunkwatch.kafka.EventLog;
@@ -25,7 +26,7 @@ import java.util.stream.Stream;
 import org.apache.kafka.common.KafkaException;
 import org.jspecify.annotations.Nullable;
 
-/** Connects salvage to the files' histories when it first needs one, and prints their notes. */
+/** Connects salvage to the targets' histories and known damage when it first needs them. */
 final class HistoryLookup implements Closeable {
   private static final Duration SHIPPING_TIMEOUT = Duration.ofMinutes(1);
 
@@ -34,6 +35,7 @@ final class HistoryLookup implements Closeable {
   private @Nullable Connection kafka;
   private @Nullable EventLog log;
   private @Nullable FileHistories histories;
+  private @Nullable DamageLookup damage;
 
   /** {@code former} is the path under which a job wrote the only file, if the user gave one. */
   HistoryLookup(List<Path> files, @Nullable Path former) {
@@ -47,10 +49,7 @@ final class HistoryLookup implements Closeable {
    * @throws Refusal if Kafka cannot be read, since a salvage without history can get far less
    */
   Optional<WriteHistory> of(Path file) throws IOException, InterruptedException {
-    // Do not start a stack where nothing was ever watched.
-    if (former == null
-        && Environment.isEmbedded()
-        && !Files.exists(new DataFolder(Environment.dataFolder()).clientFile())) {
+    if (wasNothingWatched()) {
       return Optional.empty();
     }
     try {
@@ -66,6 +65,36 @@ final class HistoryLookup implements Closeable {
     } catch (KafkaException e) {
       throw unreadable(file, Connection.unreachable(Objects.requireNonNull(kafka).cluster(), e));
     }
+  }
+
+  /**
+   * What checks have found wrong in a file or store, which is known for longer than its history.
+   *
+   * @throws Refusal if Kafka cannot be read
+   */
+  KnownDamage damageIn(Path target) throws IOException, InterruptedException {
+    if (wasNothingWatched()) {
+      return KnownDamage.NONE;
+    }
+    try {
+      if (damage == null) {
+        damage = new DamageLookup(connection().records(), ProcessStat.hostName(), realPaths());
+      }
+      Path real = target.toRealPath();
+      KnownDamage own = damage.of(real, real);
+      return own.isEmpty() && former != null ? damage.of(real, former) : own;
+    } catch (Refusal | QueryException e) {
+      throw unreadable(target, e);
+    } catch (KafkaException e) {
+      throw unreadable(target, Connection.unreachable(Objects.requireNonNull(kafka).cluster(), e));
+    }
+  }
+
+  /** No stack is started in that case. */
+  private boolean wasNothingWatched() throws IOException {
+    return former == null
+        && Environment.isEmbedded()
+        && !Files.exists(new DataFolder(Environment.dataFolder()).clientFile());
   }
 
   private static Refusal unreadable(Path file, Exception why) {
@@ -88,18 +117,25 @@ final class HistoryLookup implements Closeable {
     }
   }
 
-  private FileHistories connect() throws IOException, InterruptedException {
+  private Connection connection() throws IOException, InterruptedException {
     if (kafka == null) {
       kafka = Connection.open();
     }
+    return kafka;
+  }
+
+  private List<Path> realPaths() {
+    return Stream.concat(files.stream().map(HistoryLookup::realPath), Stream.ofNullable(former))
+        .toList();
+  }
+
+  private FileHistories connect() throws IOException, InterruptedException {
     if (log == null) {
-      log = kafka.eventLog();
+      log = connection().eventLog();
     }
     if (histories == null) {
-      List<Path> real =
-          Stream.concat(files.stream().map(HistoryLookup::realPath), Stream.ofNullable(former))
-              .toList();
-      histories = new FileHistories(log, kafka.records(), ProcessStat.hostName(), real);
+      histories =
+          new FileHistories(log, connection().records(), ProcessStat.hostName(), realPaths());
     }
     return histories;
   }

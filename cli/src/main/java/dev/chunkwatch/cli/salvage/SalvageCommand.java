@@ -6,6 +6,7 @@ import dev.chunkwatch.cli.verify.ProgressLine;
 import dev.chunkwatch.formats.Salvager;
 import dev.chunkwatch.formats.check.Format;
 import dev.chunkwatch.formats.remote.Locations;
+import dev.chunkwatch.formats.salvage.KnownDamage;
 import dev.chunkwatch.formats.salvage.RollbackMode;
 import dev.chunkwatch.formats.salvage.SalvageOptions;
 import dev.chunkwatch.formats.salvage.SalvageReport;
@@ -39,7 +40,7 @@ import picocli.CommandLine.Spec;
     exitCodeListHeading = "%nExit status:%n",
     exitCodeList = {
       "0:every file was salvaged, or is sound",
-      "1:a file had nothing to recover",
+      "1:a file had nothing to recover, or its result may hold known damage",
       "2:wrong usage, a failed read or write, or no answer from Kafka"
     })
 public final class SalvageCommand implements Callable<Integer> {
@@ -69,7 +70,8 @@ public final class SalvageCommand implements Callable<Integer> {
 
   @Option(
       names = "--no-history",
-      description = "Do not ask Kafka for the history. This may recover less.")
+      description =
+          "Do not ask Kafka for the history or known damage. This may recover less, and miss damage.")
   private boolean noHistory;
 
   @Option(
@@ -120,16 +122,21 @@ public final class SalvageCommand implements Callable<Integer> {
       SalvagePrinter printer = new SalvagePrinter(progress, json);
       // Files that need Kafka come first, so that OUT is still free if it does not answer.
       Map<Boolean, List<SalvageTask>> byNeed =
-          tasks.stream().collect(Collectors.partitioningBy(this::needsHistory));
-      for (boolean needsHistory : List.of(true, false)) {
-        for (SalvageTask task : byNeed.getOrDefault(needsHistory, List.of())) {
+          tasks.stream().collect(Collectors.partitioningBy(this::needsKafka));
+      for (boolean needsKafka : List.of(true, false)) {
+        for (SalvageTask task : byNeed.getOrDefault(needsKafka, List.of())) {
           try {
             Optional<WriteHistory> history =
-                needsHistory
+                needsKafka && !rollback && Salvager.usesHistory(task.target())
                     ? histories.of(task.target().localPath().orElseThrow())
                     : Optional.empty();
+            KnownDamage damage =
+                needsKafka
+                    ? histories.damageIn(task.target().localPath().orElseThrow())
+                    : KnownDamage.NONE;
             SalvageHints hints =
-                new SalvageHints(history, layouts, layout.dataset(), rollbackMode());
+                new SalvageHints(history, layouts, layout.dataset(), rollbackMode())
+                    .withDamage(damage);
             run(task, hints, printer, progress);
           } catch (IOException e) {
             if (!task.inFolder()) {
@@ -157,7 +164,7 @@ public final class SalvageCommand implements Callable<Integer> {
     }
     // A file can pass the check and still lack what its dead writer never flushed.
     boolean abandoned = hints.history().filter(history -> !history.closed()).isPresent();
-    if (task.inFolder() && !all && !abandoned) {
+    if (task.inFolder() && !all && !abandoned && hints.damage().isEmpty()) {
       Optional<Format> sound = Salvager.formatIfSound(target, progress::advance);
       if (sound.isPresent()) {
         printer.leftAlone(task.target(), sound.get());
@@ -175,13 +182,11 @@ public final class SalvageCommand implements Callable<Integer> {
     }
   }
 
-  private boolean needsHistory(SalvageTask task) {
+  private boolean needsKafka(SalvageTask task) {
     try {
       return !noHistory
-          && !rollback
-          && task.out() != null
           && !task.target().isRemote()
-          && Salvager.usesHistory(task.target());
+          && (task.out() != null || (!store && Salvager.salvagesByListing(task.target())));
     } catch (IOException e) {
       // Its salvage reports this.
       return false;

@@ -29,6 +29,7 @@ final class SalvagePrinter {
   private int listed;
   private int sound;
   private int nothing;
+  private int doubtful;
   private int failed;
 
   SalvagePrinter(ProgressLine progress, boolean json) {
@@ -39,6 +40,8 @@ final class SalvagePrinter {
   void report(SalvageReport report, @Nullable Path out) throws IOException {
     if (report.nothingBecause() != null) {
       nothing++;
+    } else if (report.mayHoldDamage()) {
+      doubtful++;
     } else if (report.means().contains(SalvageReport.Means.ZARR_LIST)) {
       listed++;
     } else {
@@ -74,10 +77,11 @@ final class SalvagePrinter {
     List<String> parts = new ArrayList<>();
     count(parts, salvaged, "salvaged");
     count(parts, listed, "with slices to rewrite");
+    count(parts, doubtful, "that may still hold damage");
     count(parts, nothing, "with nothing to recover");
     count(parts, failed, "failed");
     count(parts, sound, "with no damage found");
-    int all = salvaged + listed + nothing + failed + sound;
+    int all = salvaged + listed + doubtful + nothing + failed + sound;
     if (!json && sound > 0) {
       print("Targets with no damage found are left alone; " + UNCHECKED + ".");
     }
@@ -87,7 +91,7 @@ final class SalvagePrinter {
   }
 
   int status() {
-    return failed > 0 ? Refusal.STATUS : Math.min(1, nothing);
+    return failed > 0 ? Refusal.STATUS : Math.min(1, nothing + doubtful);
   }
 
   private static void count(List<String> parts, int count, String what) {

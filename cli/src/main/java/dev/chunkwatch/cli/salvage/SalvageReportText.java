@@ -36,6 +36,9 @@ final class SalvageReportText {
                     .collect(Collectors.joining("; ")));
       }
     }
+    if (report.mayHoldDamage()) {
+      lines.add("not whole: damage is known, but not exactly where, so wrong values may remain");
+    }
     datasets(lines, report.datasets());
     addFirst(
         lines,

@@ -129,7 +129,7 @@ public final class Netcdf3Checker {
     }
     long readable = Math.min(whole, counted);
     parts.forEach(part -> fields.watch(part, readable));
-    if (recordBytes / parts.size() >= SMALL_PART) {
+    if (!readsRuns(parts, recordBytes)) {
       readParts(parts, readable, recordBytes);
     } else {
       readRuns(parts, readable, recordBytes);
@@ -182,9 +182,23 @@ public final class Netcdf3Checker {
     }
   }
 
+  /** Whether a check takes a run of whole records as a chunk, and not each variable's part. */
+  public static boolean readsRuns(List<Netcdf3Variable> parts, long recordBytes) {
+    return recordBytes / parts.size() < SMALL_PART;
+  }
+
+  /** The array that findings in those runs name. */
+  public static String nameOfRuns(List<Netcdf3Variable> parts) {
+    return parts.size() == 1 ? parts.get(0).name() : "(records)";
+  }
+
+  public static long recordsPerRun(long recordBytes) {
+    return Math.max(1, RUN_BYTES / recordBytes);
+  }
+
   private void readRuns(List<Netcdf3Variable> parts, long records, long recordBytes) {
-    String name = parts.size() == 1 ? parts.get(0).name() : "(records)";
-    long perRun = Math.max(1, RUN_BYTES / recordBytes);
+    String name = nameOfRuns(parts);
+    long perRun = recordsPerRun(recordBytes);
     for (long first = 0; first < records; first += perRun) {
       long stop = Math.min(records, first + perRun);
       long offset = parts.get(0).begin() + first * recordBytes;

@@ -32,7 +32,8 @@ final class Netcdf3Plugin implements FormatPlugin {
 
   @Override
   public SalvageReport salvage(SalvageJob job) throws IOException {
-    return Netcdf3Salvage.run(job.path(), job.input(), job.notes(), job.requireOutput());
+    return Netcdf3Salvage.run(
+        job.path(), job.input(), job.hints().damage(), job.notes(), job.requireOutput());
   }
 
   @Override

@@ -26,7 +26,8 @@ final class ZarrPlugin implements FormatPlugin {
 
   @Override
   public SalvageReport salvage(SalvageJob job) throws IOException, InterruptedException {
-    return ZarrSalvage.run(job.path(), job.fullCheck(), job.output());
+    return ZarrSalvage.run(
+        job.target().location(), job.fullCheck(), job.hints().damage(), job.output());
   }
 
   @Override

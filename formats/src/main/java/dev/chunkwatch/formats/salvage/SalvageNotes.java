@@ -20,6 +20,7 @@ public final class SalvageNotes {
   private final Map<String, List<String>> doubts = new LinkedHashMap<>();
   private @Nullable Instant commitTime;
   private SalvageReport.@Nullable Bytes accounted;
+  private boolean mayHoldDamage;
   private long unplacedChunks;
   private long unplacedBytes;
 
@@ -30,6 +31,12 @@ public final class SalvageNotes {
   /** Notes why a dataset's chunks are inferred. Datasets with the same reason share a note. */
   public void doubt(String dataset, String why) {
     doubts.computeIfAbsent(why, none -> new ArrayList<>()).add(dataset);
+  }
+
+  /** Notes why data that is kept may include damage that is known. */
+  public void mayHoldDamage(String why) {
+    mayHoldDamage = true;
+    add(why);
   }
 
   public void used(SalvageReport.Means used) {
@@ -78,6 +85,7 @@ public final class SalvageNotes {
         unplacedBytes,
         accounted,
         List.copyOf(all),
+        mayHoldDamage && nothingBecause == null,
         nothingBecause);
   }
 }

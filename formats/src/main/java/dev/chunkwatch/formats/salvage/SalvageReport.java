@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param unplacedChunks chunks that were found, but left out because their place is not known
  * @param unplacedBytes their size, and that of data that could not be told apart into chunks
  * @param bytes what became of each byte of the file, if the format's salvage counts that
+ * @param mayHoldDamage whether damage is known that could not be left out or listed
  * @param nothingBecause why there is no result, if there is none
  */
 public record SalvageReport(
@@ -29,6 +30,7 @@ public record SalvageReport(
     long unplacedBytes,
     @Nullable Bytes bytes,
     List<String> notes,
+    boolean mayHoldDamage,
     @Nullable String nothingBecause) {
 
   /** A way to find data. */
@@ -74,7 +76,7 @@ public record SalvageReport(
 
   public static SalvageReport nothing(String path, Format format, String why) {
     return new SalvageReport(
-        path, format, List.of(), null, List.of(), List.of(), 0, 0, null, List.of(), why);
+        path, format, List.of(), null, List.of(), List.of(), 0, 0, null, List.of(), false, why);
   }
 
   /** This report, for a salvage that writes no result after all. */
@@ -90,6 +92,7 @@ public record SalvageReport(
         unplacedBytes,
         bytes,
         newNotes,
+        false,
         why);
   }
 
@@ -105,6 +108,7 @@ public record SalvageReport(
         unplacedBytes,
         bytes,
         notes,
+        mayHoldDamage,
         nothingBecause);
   }
 

@@ -31,6 +31,9 @@ public final class SalvageReportJson {
     if (report.nothingBecause() != null) {
       json.put("reason", report.nothingBecause());
     }
+    if (report.mayHoldDamage()) {
+      json.put("may_hold_damage", true);
+    }
     ArrayNode means = json.putArray("means");
     report.means().forEach(used -> means.add(word(used)));
     if (report.commitTime() != null) {

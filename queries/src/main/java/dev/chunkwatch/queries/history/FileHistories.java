@@ -137,7 +137,7 @@ public final class FileHistories implements AutoCloseable {
   }
 
   /** Capture may have taken the file system for a local or for a shared one. */
-  private static List<String> keysOf(String host, Path file) {
+  public static List<String> keysOf(String host, Path file) {
     return List.of(
         Key.target(host, file.toString()).toString(), Key.target(null, file.toString()).toString());
   }

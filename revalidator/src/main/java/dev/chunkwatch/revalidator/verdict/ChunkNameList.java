@@ -1,10 +1,10 @@
 package dev.chunkwatch.revalidator.verdict;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.stream.Collectors.joining;
 
 import dev.chunkwatch.avro.ChunkList;
 import dev.chunkwatch.formats.check.Chunk;
+import dev.chunkwatch.formats.salvage.KnownDamage;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -26,9 +26,7 @@ public final class ChunkNameList {
   }
 
   static String of(String array, List<Long> position) {
-    return position.isEmpty()
-        ? array
-        : position.stream().map(String::valueOf).collect(joining(".", array + "/", ""));
+    return KnownDamage.nameOf(array, position);
   }
 
   public void add(String name) {

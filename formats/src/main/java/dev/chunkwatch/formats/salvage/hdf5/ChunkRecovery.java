@@ -24,6 +24,7 @@ import dev.chunkwatch.formats.salvage.hdf5.model.TreeReader;
 import dev.chunkwatch.formats.salvage.hdf5.sibling.SiblingParts;
 import dev.chunkwatch.formats.salvage.hdf5.write.AddressSpace;
 import dev.chunkwatch.formats.salvage.hdf5.write.ClaimResolver;
+import dev.chunkwatch.formats.salvage.hdf5.write.DamageFilter;
 import dev.chunkwatch.formats.salvage.hdf5.write.TreeEditor;
 import dev.chunkwatch.formats.storage.ByteSource;
 import dev.chunkwatch.formats.storage.Location;
@@ -67,6 +68,7 @@ final class ChunkRecovery {
       Hdf5File file = Hdf5File.open(commit);
       TreeReader reader = new TreeReader(file, new ObjectTree(file, new SalvageNotes()));
       return hints.layouts().fromSibling()
+          || !hints.damage().isEmpty()
           || Convention.of(reader, "").filter(it -> it.needsRepair(reader)).isPresent();
     } catch (Defect e) {
       return false;
@@ -80,8 +82,9 @@ final class ChunkRecovery {
       Optional<Sibling> sibling = Optional.ofNullable(opened);
       boolean lostMetadata = tree.nodes().stream().anyMatch(TreeObject::changed);
       List<DatasetRecovery> expected = claim(claims, sibling);
+      DamageFilter damage = new DamageFilter(hints, tree.datasets(), notes);
       ClaimResolver resolver =
-          new ClaimResolver(file, input, space, validator, settled, superblock.unclosed());
+          new ClaimResolver(file, input, space, validator, damage, settled, superblock.unclosed());
       for (DatasetRecovery recovery : tree.datasets()) {
         resolver.settle(recovery, claims);
       }

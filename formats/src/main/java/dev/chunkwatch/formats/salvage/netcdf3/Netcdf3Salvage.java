@@ -10,6 +10,7 @@ import dev.chunkwatch.formats.netcdf3.Netcdf3Header;
 import dev.chunkwatch.formats.netcdf3.Netcdf3Variable;
 import dev.chunkwatch.formats.plugin.transfer.TextModeTransfer;
 import dev.chunkwatch.formats.salvage.Certainty;
+import dev.chunkwatch.formats.salvage.KnownDamage;
 import dev.chunkwatch.formats.salvage.RecoveryCounter;
 import dev.chunkwatch.formats.salvage.SalvageInput;
 import dev.chunkwatch.formats.salvage.SalvageNotes;
@@ -23,6 +24,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
+import java.util.stream.LongStream;
 
 /** Copies a NetCDF-3 file with the count of the records that are whole on disk. */
 public final class Netcdf3Salvage {
@@ -36,9 +38,12 @@ public final class Netcdf3Salvage {
   private final long records;
   private final boolean mayBeShifted;
   private final ZeroRuns zeros;
+  private final Netcdf3Damage damage;
   private boolean anyZeroed;
 
-  private Netcdf3Salvage(SalvageInput input, Netcdf3Header header) throws IOException {
+  private Netcdf3Salvage(SalvageInput input, Netcdf3Header header, Netcdf3Damage damage)
+      throws IOException {
+    this.damage = damage;
     mayBeShifted = TextModeTransfer.mayHaveShrunk(input.source(), header);
     this.input = input;
     this.header = header;
@@ -64,12 +69,13 @@ public final class Netcdf3Salvage {
   }
 
   public static SalvageReport run(
-      String path, SalvageInput input, SalvageNotes notes, SalvageOutput output)
+      String path, SalvageInput input, KnownDamage known, SalvageNotes notes, SalvageOutput output)
       throws IOException {
     try {
       Netcdf3Header header = Netcdf3Header.read(input.source());
       header.requireOrder();
-      return new Netcdf3Salvage(input, header).run(path, notes, output);
+      return new Netcdf3Salvage(input, header, new Netcdf3Damage(known, header, notes))
+          .run(path, notes, output);
     } catch (Defect e) {
       return SalvageReport.nothing(
           path, Format.NETCDF3, "its header cannot be used: " + e.getMessage());
@@ -110,34 +116,54 @@ public final class Netcdf3Salvage {
         output,
         header.end() + shift);
     for (Netcdf3Variable variable : header.variables()) {
-      long kept = rowsPresent(variable) * rowBytes(variable);
-      if (!variable.isRecord() && kept < variable.bytes()) {
-        long at = variable.begin() + shift + kept;
-        // The row that was cut has been copied in part.
-        output.write(
-            at,
-            ByteBuffer.allocate(
-                (int) Math.min(SalvageInput.PIECE, Math.max(0, input.size() + shift - at))));
-        output.fill(at, Netcdf3Header.padded(variable.bytes()) - kept, variable.fill());
+      if (variable.isRecord()) {
+        rejectedRecords(variable)
+            .forEach(
+                record ->
+                    erase(output, offset(variable, record) + shift, variable.bytes(), variable));
+      } else if (rowsKept(variable) * rowBytes(variable) < variable.bytes()) {
+        long kept = rowsKept(variable) * rowBytes(variable);
+        erase(
+            output,
+            variable.begin() + shift + kept,
+            Netcdf3Header.padded(variable.bytes()) - kept,
+            variable);
       }
     }
     return report;
   }
 
+  /** Puts the fill value over what was copied. A fill of zeros writes nothing by itself. */
+  private void erase(SalvageOutput output, long at, long length, Netcdf3Variable variable) {
+    // A cut file can declare far more than was copied.
+    long copied = Math.min(length, input.size());
+    for (long done = 0; done < copied; done += SalvageInput.PIECE) {
+      output.write(
+          at + done, ByteBuffer.allocate((int) Math.min(SalvageInput.PIECE, copied - done)));
+    }
+    output.fill(at, length, variable.fill());
+  }
+
+  private LongStream rejectedRecords(Netcdf3Variable variable) {
+    return LongStream.range(0, records).filter(record -> damage.rejects(variable, record));
+  }
+
   /** Divides the file's bytes, of which those before {@code end} are copied. */
   private SalvageReport.Bytes account(long end) {
     long used = 0;
-    long cutRows = 0;
+    long dropped = 0;
     for (Netcdf3Variable variable : header.variables()) {
       if (variable.isRecord()) {
-        used += records * variable.bytes();
+        long rejected = rejectedRecords(variable).count();
+        used += (records - rejected) * variable.bytes();
+        dropped += rejected * variable.bytes();
       } else {
-        long kept = rowsPresent(variable) * rowBytes(variable);
+        long kept = rowsKept(variable) * rowBytes(variable);
         used += kept;
-        cutRows += Math.max(0, Math.min(variable.bytes(), input.size() - variable.begin())) - kept;
+        dropped += Math.max(0, Math.min(variable.bytes(), input.size() - variable.begin())) - kept;
       }
     }
-    long leftOut = cutRows + (input.isBlank(end, input.size() - end) ? 0 : input.size() - end);
+    long leftOut = dropped + (input.isBlank(end, input.size() - end) ? 0 : input.size() - end);
     return new SalvageReport.Bytes(
         used, header.end(), input.size() - used - header.end() - leftOut, leftOut);
   }
@@ -147,14 +173,15 @@ public final class Netcdf3Salvage {
    * library fills a variable before the writer stores in it, and no flag marks a close.
    */
   private SalvageReport.Array fixed(Netcdf3Variable variable) {
-    long rows = rowsPresent(variable);
+    long rows = rowsKept(variable);
     long sure =
         input.finishedRows(
             variable.begin(), rows, rowBytes(variable), variable.itemSize(), variable.fill());
     if (mayBeZeroed(variable.begin(), sure * rowBytes(variable))) {
       sure = (zeros.firstFrom(variable.begin()) - variable.begin()) / rowBytes(variable);
     }
-    return RecoveryCounter.whole(variable.name(), variable.shape(), mayBeShifted ? 0 : sure, rows);
+    boolean inDoubt = (rows > 0 && damage.suspects(variable, 0)) || mayBeShifted;
+    return RecoveryCounter.whole(variable.name(), variable.shape(), inDoubt ? 0 : sure, rows);
   }
 
   private boolean mayBeZeroed(long offset, long length) {
@@ -174,11 +201,15 @@ public final class Netcdf3Salvage {
     chunk.add(0, 1L);
     RecoveryCounter counter = new RecoveryCounter(new ChunkGrid(shape, chunk));
     for (long record = 0; record < records; record++) {
+      if (damage.rejects(variable, record)) {
+        continue;
+      }
       List<Long> position = new ArrayList<>(Collections.nCopies(shape.size(), 0L));
       position.set(0, record);
       counter.add(
           position,
-          !mayBeShifted
+          !damage.suspects(variable, record)
+                  && !mayBeShifted
                   && (record < counted || isFinished(variable, record))
                   && !mayBeZeroed(offset(variable, record), variable.bytes())
               ? Certainty.RECOVERED
@@ -242,7 +273,10 @@ public final class Netcdf3Salvage {
     return part.begin() + record * header.recordBytes();
   }
 
-  private long rowsPresent(Netcdf3Variable variable) {
+  private long rowsKept(Netcdf3Variable variable) {
+    if (damage.rejects(variable, 0)) {
+      return 0;
+    }
     return Math.max(0, Math.min(variable.bytes(), input.size() - variable.begin()))
         / rowBytes(variable);
   }

@@ -3,8 +3,10 @@ package dev.chunkwatch.formats.salvage.zarr;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.MissingNode;
 import dev.chunkwatch.formats.check.Defect;
+import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Finding.Range;
 import dev.chunkwatch.formats.check.Format;
+import dev.chunkwatch.formats.check.Outcome;
 import dev.chunkwatch.formats.salvage.SalvageInput;
 import dev.chunkwatch.formats.salvage.SalvageNotes;
 import dev.chunkwatch.formats.salvage.SalvageReport;
@@ -20,6 +22,7 @@ import dev.chunkwatch.formats.zarr.metadata.MetadataJson;
 import dev.chunkwatch.formats.zarr.metadata.Regions;
 import dev.chunkwatch.formats.zarr.metadata.ZarrGrid;
 import dev.chunkwatch.formats.zarr.metadata.ZarrNode;
+import dev.chunkwatch.schemas.FindingKind;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
@@ -73,8 +76,27 @@ final class ArrayRepair {
             .collect(Collectors.joining("/")));
   }
 
-  /** Writes what is sound of a damaged chunk or shard. False if nothing is. */
-  boolean repair(List<Long> position, FileChannel out) throws IOException {
+  /** The finding that a chunk or shard is not as written; empty if the array has no such place. */
+  Optional<Finding> mismatchAt(List<Long> position) {
+    if (position.size() != shape.size()) {
+      return Optional.empty();
+    }
+    return Optional.of(
+        new Finding(
+            FindingKind.CONTENT_MISMATCH,
+            Outcome.DAMAGED,
+            name,
+            position,
+            metadata.grid().region(position),
+            "it differs from what was written"));
+  }
+
+  /**
+   * Writes what is sound of a damaged chunk or shard. False if nothing is.
+   *
+   * @param differs whether it is known to differ from what was written, even where it decodes
+   */
+  boolean repair(List<Long> position, boolean differs, FileChannel out) throws IOException {
     List<Range> region = metadata.grid().region(position);
     if (sharding.isEmpty()) {
       lost.add(region);
@@ -94,7 +116,11 @@ final class ArrayRepair {
           if (zeroed) {
             notes.add(ZeroRuns.NOTE);
           }
-          (index.isPresent() && !zeroed ? recovered : inferred).add(regionOf(layout, region, cell));
+          if (differs && index.isPresent()) {
+            notes.mayHoldDamage("a check found wrong bytes in a shard, but not in which chunk");
+          }
+          (index.isPresent() && !zeroed && !differs ? recovered : inferred)
+              .add(regionOf(layout, region, cell));
         } else if (index.isEmpty() || index.get()[2 * cell] != ShardLayout.NOT_STORED) {
           lost.add(regionOf(layout, region, cell));
         }
@@ -102,6 +128,11 @@ final class ArrayRepair {
       write(reader, kept, out);
       return !kept.isEmpty();
     }
+  }
+
+  /** Counts a chunk or shard whose file is gone. */
+  void lose(List<Long> position) {
+    lost.add(metadata.grid().region(position));
   }
 
   SalvageReport.Array report() {

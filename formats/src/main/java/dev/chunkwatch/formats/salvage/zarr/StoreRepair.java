@@ -4,16 +4,20 @@ import dev.chunkwatch.formats.check.Defect;
 import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Outcome;
 import dev.chunkwatch.formats.salvage.FullCheck;
+import dev.chunkwatch.formats.salvage.KnownDamage;
 import dev.chunkwatch.formats.salvage.SalvageNotes;
 import dev.chunkwatch.formats.salvage.SalvageReport;
 import dev.chunkwatch.schemas.FindingKind;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 
 /**
@@ -27,25 +31,25 @@ public final class StoreRepair {
   private final Map<String, List<List<Long>>> damaged = new TreeMap<>();
   private final List<SalvageReport.Slice> rewrite = new ArrayList<>();
 
-  private record Damage(ArrayRepair array, List<Long> position) {}
+  private record Damage(ArrayRepair array, List<Long> position, boolean differs) {}
 
   private StoreRepair(Path store, boolean downloaded) {
     this.downloaded = downloaded;
     this.store = store;
   }
 
-  public static SalvageReport run(Path store, FullCheck fullCheck, Path out)
+  public static SalvageReport run(Path store, FullCheck fullCheck, KnownDamage known, Path out)
       throws IOException, InterruptedException {
-    return new StoreRepair(store, false).run(fullCheck, out);
+    return new StoreRepair(store, false).run(fullCheck, known, out);
   }
 
   /** The modes of a download say nothing of its original, so the copy's follow the umask. */
   public static SalvageReport runOnDownload(Path store, FullCheck fullCheck, Path out)
       throws IOException, InterruptedException {
-    return new StoreRepair(store, true).run(fullCheck, out);
+    return new StoreRepair(store, true).run(fullCheck, KnownDamage.NONE, out);
   }
 
-  private SalvageReport run(FullCheck fullCheck, Path out)
+  private SalvageReport run(FullCheck fullCheck, KnownDamage known, Path out)
       throws IOException, InterruptedException {
     FullCheck.Result verdict = fullCheck.run(this::collect);
     if (verdict.arrays() == 0 && verdict.outcome() != Outcome.INTACT) {
@@ -53,13 +57,22 @@ public final class StoreRepair {
           store.toString(), verdict.format(), List.of(), List.of(), ZarrSalvage.NO_METADATA);
     }
     notes.used(SalvageReport.Means.ZARR_COPY);
-    notes.add("sound chunks and shards are copied as they are, and are not listed");
+    List<Finding> mismatches = StoreDamage.place(Optional.of(store), known, notes);
+    mismatches.forEach(this::collect);
+    notes.add("chunks and shards that show no damage are copied as they are, and are not listed");
     List<ArrayRepair> arrays = new ArrayList<>();
     Map<Path, Damage> files = new LinkedHashMap<>();
     for (Map.Entry<String, List<List<Long>>> entry : damaged.entrySet()) {
       try {
         ArrayRepair array = new ArrayRepair(store, entry.getKey(), notes);
-        entry.getValue().forEach(at -> files.put(array.fileOf(at), new Damage(array, at)));
+        for (List<Long> at : entry.getValue()) {
+          boolean differs = array.mismatchAt(at).filter(mismatches::contains).isPresent();
+          if (differs && Files.notExists(array.fileOf(at))) {
+            array.lose(at);
+          } else {
+            files.put(array.fileOf(at), new Damage(array, at, differs));
+          }
+        }
         arrays.add(array);
       } catch (Defect e) {
         notes.add(entry.getKey() + " is copied with its damage: " + e.getMessage());
@@ -70,7 +83,8 @@ public final class StoreRepair {
       for (Map.Entry<Path, Damage> file : files.entrySet()) {
         boolean any;
         try (FileChannel channel = copy.create(file.getKey())) {
-          any = file.getValue().array().repair(file.getValue().position(), channel);
+          Damage damage = file.getValue();
+          any = damage.array().repair(damage.position(), damage.differs(), channel);
         }
         if (!any) {
           copy.delete(file.getKey());
@@ -79,12 +93,13 @@ public final class StoreRepair {
       copy.publish();
     }
     List<SalvageReport.Array> reports = arrays.stream().map(ArrayRepair::report).toList();
+    Set<SalvageReport.Slice> absent = Set.copyOf(rewrite);
     for (SalvageReport.Array array : reports) {
       for (List<Finding.Range> region : array.lost().regions()) {
-        ZarrSalvage.add(
-            rewrite,
-            new SalvageReport.Slice(array.name(), region, FindingKind.ABSENT_CHUNKS),
-            notes);
+        var slice = new SalvageReport.Slice(array.name(), region, FindingKind.ABSENT_CHUNKS);
+        if (!absent.contains(slice)) {
+          ZarrSalvage.add(rewrite, slice, notes);
+        }
       }
     }
     return notes.report(store.toString(), verdict.format(), reports, rewrite, null);

@@ -4,10 +4,12 @@ import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Finding.Range;
 import dev.chunkwatch.formats.check.Outcome;
 import dev.chunkwatch.formats.salvage.FullCheck;
+import dev.chunkwatch.formats.salvage.KnownDamage;
 import dev.chunkwatch.formats.salvage.SalvageNotes;
 import dev.chunkwatch.formats.salvage.SalvageOutput;
 import dev.chunkwatch.formats.salvage.SalvageReport;
 import dev.chunkwatch.formats.salvage.SalvageReportJson;
+import dev.chunkwatch.formats.storage.Location;
 import dev.chunkwatch.schemas.FindingKind;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
@@ -23,20 +25,30 @@ public final class ZarrSalvage {
 
   private ZarrSalvage() {}
 
-  public static SalvageReport run(String store, FullCheck fullCheck, @Nullable SalvageOutput output)
+  public static SalvageReport run(
+      Location store, FullCheck fullCheck, KnownDamage known, @Nullable SalvageOutput output)
       throws IOException, InterruptedException {
     SalvageNotes notes = new SalvageNotes();
     notes.used(SalvageReport.Means.ZARR_LIST);
     List<SalvageReport.Slice> slices = new ArrayList<>();
     FullCheck.Result verdict = fullCheck.run(finding -> list(finding, slices, notes));
-    if (verdict.outcome() == Outcome.DAMAGED && !slices.isEmpty()) {
+    List<Finding> mismatches = StoreDamage.place(store.localPath(), known, notes);
+    for (Finding mismatch : mismatches) {
+      if (slices.stream()
+          .noneMatch(
+              it -> it.array().equals(mismatch.array()) && it.region().equals(mismatch.region()))) {
+        list(mismatch, slices, notes);
+      }
+    }
+    if ((verdict.outcome() == Outcome.DAMAGED || !mismatches.isEmpty()) && !slices.isEmpty()) {
       notes.add(
           "--store -o OUT writes a copy that opens, and gets chunks back from shards that are"
               + " damaged or have no index");
     }
     boolean unreadable = verdict.arrays() == 0 && verdict.outcome() != Outcome.INTACT;
     SalvageReport report =
-        notes.report(store, verdict.format(), List.of(), slices, unreadable ? NO_METADATA : null);
+        notes.report(
+            store.toString(), verdict.format(), List.of(), slices, unreadable ? NO_METADATA : null);
     if (output != null) {
       output.write(0, StandardCharsets.UTF_8.encode(SalvageReportJson.of(report, null) + "\n"));
     }

@@ -37,6 +37,7 @@ public final class ClaimResolver {
   private final SalvageInput input;
   private final AddressSpace space;
   private final ClaimValidator validator;
+  private final DamageFilter damage;
   private final SortedClaims settled;
   private final MessageEncoder messages;
   private final boolean unfinished;
@@ -48,12 +49,14 @@ public final class ClaimResolver {
       SalvageInput input,
       AddressSpace space,
       ClaimValidator validator,
+      DamageFilter damage,
       SortedClaims settled,
       boolean unfinished) {
     this.file = file;
     this.input = input;
     this.space = space;
     this.validator = validator;
+    this.damage = damage;
     this.settled = settled;
     this.messages = new MessageEncoder(file);
     this.unfinished = unfinished;
@@ -67,7 +70,9 @@ public final class ClaimResolver {
         latest -> {
           if (!recovery.isChunked() || recovery.grid().contains(latest.position())) {
             Claim claim = latest.result();
-            if (claim.certainty() == Certainty.LOST) {
+            if (damage.rejects(recovery, claim.position())) {
+              recovery.markDamaged();
+            } else if (claim.certainty() == Certainty.LOST) {
               recovery.markDamaged();
               // Only some of its values may be lost. The second pass copies the others.
               if (recovery.dataset().type().usesHeap() && latest.isConfirmed()) {
@@ -125,7 +130,9 @@ public final class ClaimResolver {
             index.add(claim);
             counter.add(
                 claim.position(),
-                isInDoubt(recovery, claim) ? Certainty.INFERRED : claim.certainty());
+                damage.suspects(claim) || isInDoubt(recovery, claim)
+                    ? Certainty.INFERRED
+                    : claim.certainty());
           } else {
             SurvivingValues.copy(recovery, claim, input, validator, space)
                 .ifPresent(
@@ -185,12 +192,13 @@ public final class ClaimResolver {
     if (!(dataset.layout() instanceof Layout.Contiguous)
         || !recovery.holdsItsOwnData()
         || dataset.space().elements() == 0) {
-      return RecoveryCounter.whole(
-          recovery.name(), shape, recovery.doubt().isPresent() ? 0 : rows, rows);
+      boolean hasValues = recovery.holdsItsOwnData() && dataset.space().elements() > 0;
+      boolean inDoubt = (hasValues && damage.suspectsUnconfirmed()) || recovery.doubt().isPresent();
+      return RecoveryCounter.whole(recovery.name(), shape, inDoubt ? 0 : rows, rows);
     } else if (!copies.isEmpty()) {
       SurvivingValues.Copy copy = copies.get(0);
       long perRow = dataset.space().elements() / rows;
-      long sure = Math.min(copy.intact(), copy.kept()) / perRow;
+      long sure = damage.suspectsUnconfirmed() ? 0 : Math.min(copy.intact(), copy.kept()) / perRow;
       recovery.node().replace(messages.contiguous(copy.address(), recovery.bytes()));
       return RecoveryCounter.whole(
           recovery.name(), shape, sure, (copy.kept() + perRow - 1) / perRow);
@@ -211,7 +219,8 @@ public final class ClaimResolver {
     }
     recovery.node().replace(messages.contiguous(address, recovery.bytes()));
     boolean proven = claim.crc32c().isPresent() || !recovery.isUnproven();
-    long sure = proven && claim.certainty() == Certainty.RECOVERED ? kept : 0;
+    boolean suspect = kept > 0 && damage.suspects(claim);
+    long sure = proven && !suspect && claim.certainty() == Certainty.RECOVERED ? kept : 0;
     if (unfinished) {
       // HDF5 allocates all rows at once, so a row that is in the file need not have been written.
       int itemSize = (int) dataset.type().size();
