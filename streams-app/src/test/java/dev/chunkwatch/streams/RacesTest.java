@@ -11,6 +11,8 @@ import static dev.chunkwatch.streams.ScriptedWorld.update;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.chunkwatch.avro.Access;
+import dev.chunkwatch.avro.Alert;
+import dev.chunkwatch.avro.AlertState;
 import dev.chunkwatch.avro.Batch;
 import dev.chunkwatch.avro.ChunkOpen;
 import dev.chunkwatch.avro.ChunkRemove;
@@ -28,6 +30,7 @@ import dev.chunkwatch.avro.Revalidate;
 import dev.chunkwatch.schemas.Key;
 import java.time.Duration;
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -189,6 +192,48 @@ class RacesTest {
     assertThat(world.evidence("write-conflict").findValuesAsText("host"))
         .containsExactlyInAnyOrder("node1", "node2");
     assertThat(world.alert("write-conflict").getAdvice()).contains("(12, 64)");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"true, 6", "false, 6", "true, 5", "false, 5"})
+  void eachJobInARaceHasAnAlertAndNoOther(boolean inOrder, long replaced) {
+    List<ScriptedWorld.Actor> jobs =
+        Stream.of("before", "one", "two", "after").map(job -> world.process(job, "node1")).toList();
+    jobs.forEach(job -> job.does(STORE, update(Family.ZARR)));
+    jobs.get(0).does(STORE, replace(9, 4, 4, 5), exited(0));
+    Batch first = jobs.get(1).batch(STORE, replace(1, 5, 5, 6));
+    Batch second = jobs.get(2).batch(STORE, replace(2, 5, replaced, 7));
+    (inOrder ? List.of(first, second) : List.of(second, first))
+        .forEach(batch -> world.append(STORE, batch));
+    jobs.get(3).does(STORE, replace(3, 7, 7, 8));
+    world.pass(15);
+    jobs.get(1).does(STORE, replace(4, 0, 8, 9));
+
+    assertThat(world.alerts()).extracting(Alert::getRun).containsOnly("run-one", "run-two");
+    assertThat(world.states()).hasSize(2).containsOnly("write-conflict critical firing");
+
+    jobs.get(3).does(STORE, replace(5, 0, 9, 10));
+    assertThat(world.states()).hasSize(2).containsOnly("write-conflict critical resolved");
+  }
+
+  @Test
+  void bothJobsThatWroteAFileAtOnceHaveAnAlertUntilItIsWrittenAgain() {
+    ScriptedWorld.Actor one = world.process("one", "node1");
+    ScriptedWorld.Actor two = world.process("two", "node1");
+    one.does(FILE, createFile(), bytes(0, 96));
+    world.pass(1);
+    two.does(FILE, update(Family.HDF5), bytes(0, 96), new Close(true), exited(0));
+    world.pass(1);
+    one.does(FILE, bytes(96, 10), new Close(true));
+
+    assertThat(world.alerts()).extracting(Alert::getJob).containsExactlyInAnyOrder("one", "two");
+
+    world.process("rerun", "node1").does(FILE, createFile(), bytes(0, 96), new Close(true));
+    world.pass(40);
+    assertThat(world.alerts())
+        .filteredOn(alert -> alert.getKind().equals("write-conflict"))
+        .extracting(Alert::getState)
+        .containsExactly(AlertState.RESOLVED, AlertState.RESOLVED);
   }
 
   @Test

@@ -16,9 +16,11 @@ import dev.chunkwatch.avro.DataWrite;
 import dev.chunkwatch.avro.DigestPage;
 import dev.chunkwatch.avro.Displaced;
 import dev.chunkwatch.avro.Family;
+import dev.chunkwatch.avro.JobState;
 import dev.chunkwatch.avro.JobTarget;
 import dev.chunkwatch.avro.Outcome;
 import dev.chunkwatch.avro.Remove;
+import dev.chunkwatch.avro.Settle;
 import dev.chunkwatch.avro.SwmrStart;
 import dev.chunkwatch.avro.Touch;
 import dev.chunkwatch.schemas.JobId;
@@ -81,6 +83,57 @@ class RenamesTest {
     assertThat(world.states())
         .containsExactly((closed ? "incomplete-output" : "missing-close") + " critical firing");
     assertThat(world.alerts().get(0).getPath()).isEqualTo(FILE.path());
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "die rename",
+        "rename die",
+        "die rename again",
+        "rename die again",
+        "rename again die",
+        "die rename delete",
+        "rename die delete",
+        "rename delete die",
+        "delete die"
+      })
+  void aSettleThatOvertakesARenameIsAnswered(String steps) {
+    world.verdict = verdict -> verdict.setOutcome(Outcome.INCOMPLETE);
+    writer.tellsJob(new Touch(DRAFT.toString(), true));
+    writer.does(DRAFT, createFile(), bytes(0, 96));
+    JobId job = JobId.of(writer.writer);
+
+    world.inBacklog(
+        () -> {
+          for (String step : steps.split(" ", -1)) {
+            switch (step) {
+              case "die" -> writer.does(DRAFT, killed(9));
+              case "rename" -> move(DRAFT, FILE);
+              case "again" -> move(FILE, ARCHIVED);
+              default -> mover.does(steps.contains("rename") ? FILE : DRAFT, new Remove());
+            }
+          }
+          for (boolean whole : List.of(false, true)) {
+            String run = writer.writer.getRun();
+            world.append(
+                job.key(), new Settle("whole " + whole, job.toString(), run, whole, false));
+          }
+        });
+
+    assertThat(world.jobStates)
+        .extracting(JobState::getSettled)
+        .containsOnlyOnce("whole false", "whole true");
+    if (!steps.contains("delete")) {
+      Key last = steps.contains("again") ? ARCHIVED : FILE;
+      assertThat(world.alert("missing-close").getPath()).isEqualTo(last.path());
+      assertThat(world.files.get(last).getVerdict().getOutcome()).isEqualTo(Outcome.INCOMPLETE);
+    }
+  }
+
+  private void move(Key from, Key to) {
+    mover.renames(from, to);
+    mover.tellsJob(new Touch(to.toString(), true));
   }
 
   @Test

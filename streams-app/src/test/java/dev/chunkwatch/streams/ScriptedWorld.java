@@ -85,6 +85,7 @@ final class ScriptedWorld {
   private Instant now = Instant.parse("2026-01-01T00:00:00Z");
   private long offset;
   private int pids = 100;
+  private boolean behind;
 
   /** Goes on from stored state, where the log had come to this time and offset. */
   ScriptedWorld(Map<String, byte[]> state, Instant now, long offset, String... settings) {
@@ -152,8 +153,24 @@ final class ScriptedWorld {
     append(Key.node(host), new Heartbeat(host, "user", caughtUp, 1, null));
   }
 
+  /**
+   * Has the monitor fall behind: all these records are in the log before any fact that they cause.
+   */
+  void inBacklog(Runnable records) {
+    behind = true;
+    records.run();
+    behind = false;
+    catchUp();
+  }
+
   void append(Key key, Object body) {
     log.add(new EngineOutput.Fact(key, body));
+    if (!behind) {
+      catchUp();
+    }
+  }
+
+  private void catchUp() {
     while (!log.isEmpty()) {
       EngineOutput.Fact next = log.remove();
       Object copy =

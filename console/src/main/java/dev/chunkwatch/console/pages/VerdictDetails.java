@@ -33,6 +33,7 @@ final class VerdictDetails {
         evidence.stream()
             .flatMap(facts -> facts.path("chunks").valueStream())
             .map(JsonNode::asText)
+            .distinct()
             .toList();
     TargetCondition condition =
         TargetCondition.of(TargetState.valueOf(verdict.getOutcome().name()), alerts);

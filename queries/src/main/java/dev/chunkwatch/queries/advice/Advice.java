@@ -132,7 +132,7 @@ public final class Advice {
 
   private static String onUnclosed(VerifyReport report, boolean neverFlushed) {
     return (neverFlushed
-            ? "Its chunks are still in it. Unless its job was watched, add --like and a healthy file of the same program to: "
+            ? "Chunks that reached the disk, if any did, are still in it. Unless its job was watched, add --like and a healthy file of the same program to: "
             : "Once the writer is gone, run: ")
         + Recovery.NEW_FILE.command(report.path().toString());
   }

@@ -66,9 +66,7 @@ public final class JobStatus {
 
   private void checkOutput() {
     for (Progress files : job.state().map(JobState::getProgress).orElse(List.of())) {
-      gate.note(
-          "%s: %d of %d written"
-              .formatted(files.getGlob(), files.getWritten(), files.getExpected()));
+      gate.note(describe(files, over));
     }
     for (FileCount count : counts) {
       long checked = targets.stream().map(FileState::getPath).filter(count.includes()).count();
@@ -89,6 +87,15 @@ public final class JobStatus {
         gate.note("Job %s has since written to %s too.".formatted(file.getJob(), file.getPath()));
       }
     }
+  }
+
+  /** The monitor's verdict on {@code --expect} rests on a census, and not on this count. */
+  static String describe(Progress files, boolean over) {
+    String count =
+        "%s: %d of %d written".formatted(files.getGlob(), files.getWritten(), files.getExpected());
+    return over && files.getWritten() < files.getExpected()
+        ? count + " by this job; --expect counts matching files from elsewhere too"
+        : count;
   }
 
   private void checkRuns(boolean running, boolean allowFailed) {

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.AlertState;
+import dev.chunkwatch.avro.Progress;
 import dev.chunkwatch.avro.Severity;
 import dev.chunkwatch.avro.Unrepaired;
 import java.time.Instant;
@@ -37,6 +38,16 @@ class GateTest {
             .build();
 
     assertThat(FileCount.in(alert).map(FileCount::describe)).contains("/out/*.h5: 2 of 3 found");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"1, true, true", "1, false, false", "2, true, false"})
+  void aFinishedJobThatWroteFewerThanExpectedSaysWhatElseCounts(
+      long written, boolean over, boolean told) {
+    String line = JobStatus.describe(new Progress("/out/*.h5", 2L, written), over);
+
+    assertThat(line).startsWith("/out/*.h5: " + written + " of 2 written");
+    assertThat(line.contains("files from elsewhere")).isEqualTo(told);
   }
 
   private static Alert.Builder resolved(String kind, Severity severity) {

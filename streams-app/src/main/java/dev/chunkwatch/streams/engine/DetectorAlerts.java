@@ -4,6 +4,7 @@ import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.schemas.AlertKind;
+import java.util.List;
 import java.util.function.Predicate;
 
 /**
@@ -54,6 +55,12 @@ public final class DetectorAlerts {
   /** Resolves an alert that has turned out to have lost nothing. */
   public void resolveHarmless(String slot, String reason) {
     all.resolve(FiringAlerts.rowId(kind, slot), reason, next -> next.setBytesAtRisk(0L));
+  }
+
+  public void resolveSlots(Predicate<String> slots, String reason) {
+    List.copyOf(all.held(kind).keySet()).stream()
+        .filter(row -> slots.test(row.substring(FiringAlerts.rowId(kind, "").length())))
+        .forEach(row -> all.resolve(row, reason));
   }
 
   public void resolveAll(String reason) {

@@ -3,6 +3,8 @@ package dev.chunkwatch.streams.detector.writeconflict;
 import dev.chunkwatch.avro.RangeWrite;
 import dev.chunkwatch.avro.RenameFrom;
 import dev.chunkwatch.avro.Severity;
+import dev.chunkwatch.avro.Writer;
+import dev.chunkwatch.schemas.JobId;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.streams.engine.AlertDraft;
 import dev.chunkwatch.streams.engine.DetectorContext;
@@ -20,18 +22,21 @@ import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Unrelated processes wrote one file at once. It takes a write of each between two of the other's:
- * two open sessions prove nothing, since a death or another node's close may be reported late.
+ * two open sessions prove nothing, since a death or another node's close may be reported late. Each
+ * of their jobs gets an alert.
  */
 final class ConcurrentWriters {
   private static final String SLOT = "writers";
   private static final int MAX_SPANS = 4;
   private static final PrivateTable<Spans> SPANS = new PrivateTable<>("write-spans", Spans.class);
 
-  /** From a session's first write to its last. */
-  record Span(String session, WriterName who, EventTime first, EventTime last) {
+  /** From a session's first write to its last. Release 0.1.0 stored no {@code writer}. */
+  record Span(
+      String session, WriterName who, EventTime first, EventTime last, @Nullable Writer writer) {
     boolean overlaps(Span other) {
       return first.surelyBefore(other.last) && other.first.surelyBefore(last);
     }
@@ -56,7 +61,9 @@ final class ConcurrentWriters {
         });
     target.on(Gone.class, (context, gone) -> context.rows().remove(SPANS));
     target.on(
-        Repaired.class, (context, repaired) -> context.alerts().resolve(SLOT, Repaired.REASON));
+        Repaired.class,
+        (context, repaired) ->
+            context.alerts().resolveSlots(slot -> slot.startsWith(SLOT), Repaired.REASON));
   }
 
   private static void write(DetectorContext context, WriterEvent<RangeWrite> event) {
@@ -65,17 +72,27 @@ final class ConcurrentWriters {
       return;
     }
     List<Span> spans = context.rows().edit(SPANS, Spans::new).all;
-    Span span = new Span(session.id, WriterName.of(event.writer()), event.moment(), event.moment());
+    Span span =
+        new Span(
+            session.id,
+            WriterName.of(event.writer()),
+            event.moment(),
+            event.moment(),
+            event.writer());
     for (Iterator<Span> each = spans.iterator(); each.hasNext(); ) {
       Span old = each.next();
       if (old.session().equals(session.id)) {
-        span = new Span(session.id, old.who(), old.first(), span.last());
+        span = new Span(session.id, old.who(), old.first(), span.last(), event.writer());
         each.remove();
       }
     }
     for (Span other : spans) {
       if (span.overlaps(other) && !related(span.who(), other.who())) {
-        raise(context, event, List.of(other.who(), span.who()));
+        List<WriterName> writers = List.of(other.who(), span.who());
+        raise(context, event.id(), event.writer(), writers);
+        if (other.writer() != null && !other.who().job().equals(span.who().job())) {
+          raise(context, event.id(), other.writer(), writers);
+        }
       }
     }
     spans.add(span);
@@ -93,13 +110,14 @@ final class ConcurrentWriters {
   }
 
   private static void raise(
-      DetectorContext context, WriterEvent<?> event, List<WriterName> writers) {
-    if (context.alerts().hasTold(SLOT, event.writer())) {
+      DetectorContext context, String cause, Writer about, List<WriterName> writers) {
+    String slot = SLOT + " " + JobId.text(about);
+    if (context.alerts().hasTold(slot, about)) {
       return;
     }
     AlertDraft draft =
         AlertDraft.of(Severity.CRITICAL)
-            .about(event.writer())
+            .about(about)
             .atRisk(TargetSizes.whole(context))
             .summary(
                 "Two processes (%s; %s) wrote this file at the same time, each unaware of the other's changes."
@@ -109,7 +127,7 @@ final class ConcurrentWriters {
                     + " this file again even if it opens.")
             .evidence("chunks", List.of())
             .evidence("writers", WriterName.evidence(writers));
-    context.alerts().raise(SLOT, event.id(), draft);
+    context.alerts().raise(slot, cause, draft);
     context.requestCheck();
   }
 }

@@ -14,6 +14,7 @@ public final class WriteConflictDetector implements Detector {
 
   @Override
   public void register(Reactions<DetectorContext> reactions) {
+    ChunkConflicts.register(reactions);
     LostUpdates.register(reactions);
     ConcurrentWriters.register(reactions);
   }

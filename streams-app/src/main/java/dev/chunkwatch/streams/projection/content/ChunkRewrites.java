@@ -131,6 +131,15 @@ public final class ChunkRewrites implements Projection {
     return chunk == null ? List.of() : Collections.unmodifiableList(chunk.writes);
   }
 
+  /** Those of these writers of followed chunks that are still known. */
+  public static List<Writer> writers(RuleContext context, List<WriterName> names) {
+    return names.stream()
+        .map(name -> context.rows().get(WRITERS, name.id()))
+        .filter(Objects::nonNull)
+        .map(Rewriter::writer)
+        .toList();
+  }
+
   static boolean isFollowed(RuleContext context, String key) {
     return followsAny(context) && context.rows().get(CHUNKS, key) != null;
   }
@@ -151,16 +160,21 @@ public final class ChunkRewrites implements Projection {
         context.rows().all(CHUNKS, key).keySet().forEach(it -> context.rows().remove(CHUNKS, it));
       }
     } else if (isFollowed(context, key)) {
+      remember(context, writer);
       Write write = add(context, key, writer, change);
       if (write != null && write.ended() == null) {
         signalOpen(context, key, write, writer);
       }
     } else if (!change.onlyCreates() || context.rows().get(ANY) != null) {
-      if (context.rows().get(WRITERS, writer.getId()) == null) {
-        context.rows().put(WRITERS, writer.getId(), new Rewriter(writer, false));
-        context.rows().put(ANY, followsAny(context));
-      }
+      remember(context, writer);
       ConflictSearch.consider(context, key, change);
+    }
+  }
+
+  private static void remember(ProjectionContext context, Writer writer) {
+    if (context.rows().get(WRITERS, writer.getId()) == null) {
+      context.rows().put(WRITERS, writer.getId(), new Rewriter(writer, false));
+      context.rows().put(ANY, followsAny(context));
     }
   }
 

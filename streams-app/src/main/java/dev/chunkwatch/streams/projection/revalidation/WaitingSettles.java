@@ -8,10 +8,11 @@ import dev.chunkwatch.streams.engine.Table;
 
 /**
  * The {@link Settle}s that a target has yet to answer. One that is {@code whole} is covered only by
- * a check or a stamp that began after it came.
+ * a check or a stamp that began after it came. One Settle may come twice, as after a rename, and
+ * its job then counts on two answers.
  */
 final class WaitingSettles {
-  /** By a Settle's id: the job that waits for the work under way. */
+  /** By a Settle's id, a tab and its offset: the job that waits for the work under way. */
   private static final Table<String> COVERED = Table.ofBusyRows("settling", String.class);
 
   /** The same for those that wait for a check or stamp to begin. */
@@ -20,7 +21,8 @@ final class WaitingSettles {
   private WaitingSettles() {}
 
   static void add(ProjectionContext context, Settle settle) {
-    context.rows().put(settle.getWhole() ? UNCOVERED : COVERED, settle.getId(), settle.getJob());
+    String row = settle.getId() + '\t' + context.offset();
+    context.rows().put(settle.getWhole() ? UNCOVERED : COVERED, row, settle.getJob());
   }
 
   static boolean hasUncovered(ProjectionContext context) {
@@ -34,7 +36,16 @@ final class WaitingSettles {
   }
 
   static void answerCovered(ProjectionContext context) {
-    context.rows().all(COVERED).forEach((id, job) -> context.tell(Key.job(job), new Settled(id)));
+    context
+        .rows()
+        .all(COVERED)
+        .forEach((row, job) -> context.tell(Key.job(job), new Settled(idIn(row))));
     context.rows().clear(COVERED);
+  }
+
+  /** Release 0.1.0 stored the id alone. */
+  private static String idIn(String row) {
+    int tab = row.lastIndexOf('\t');
+    return tab < 0 ? row : row.substring(0, tab);
   }
 }
