@@ -8,14 +8,20 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 unset "${!CHUNKWATCH_@}"
 listing="-XX:TieredStopAtLevel=1 -XX:DumpLoadedClassList=$work/loaded"
-# To archive these, Java would link picocli's main class, which is too old to be archived linked.
-parser_lambdas='^@lambda-proxy dev/chunkwatch/cli/Main '
+left_out=(
+  -e ' source: '
+  # To archive these, Java would link picocli's main class, which is too old to be archived linked.
+  -e '^@lambda-proxy dev/chunkwatch/cli/Main '
+  # This jar is sealed. Reached by another path, as through a bind mount or hard links, its other
+  # classes would be refused beside the archived ones.
+  -e org/tukaani/
+)
 
-# Usage: dump NAME COMMAND LEFT_OUT [ARGUMENT]
+# Usage: dump NAME COMMAND [ARGUMENT]
 dump() {
-  grep -v -e "$3" -e ' source: ' "$work/loaded" | sed 's/ id: [0-9]*$//' | awk '!seen[$0]++' >"$work/classes"
+  grep -v "${left_out[@]}" "$work/loaded" | sed 's/ id: [0-9]*$//' | awk '!seen[$0]++' >"$work/classes"
   CHUNKWATCH_JAVA_OPTS="-Xshare:dump -XX:SharedClassListFile=$work/classes -XX:SharedArchiveFile=$work/$1" \
-    "$dist/bin/chunkwatch" "$2" "${@:4}" &>/dev/null &&
+    "$dist/bin/chunkwatch" "$2" "${@:3}" &>/dev/null &&
     mv "$work/$1" "$dist/lib/$1.new" && mv -f "$dist/lib/$1.new" "$dist/lib/$1.jsa"
 }
 
@@ -43,7 +49,7 @@ archive_from_notes() {
   local archive=$dist/lib/$1.jsa
   [[ -e $archive && -z $(find "$dist/lib" -newer "$archive" '(' -name '*.jar' -o -name '*.classes' ')') ]] && return
   rm -f "$archive"
-  cp "$dist/lib/$1.classes" "$work/loaded" && dump "$1" "$2" "$parser_lambdas"
+  cp "$dist/lib/$1.classes" "$work/loaded" && dump "$1" "$2"
 }
 
 # Usage: learn ARGUMENT... Adds the classes that verify loads to those known.
@@ -70,7 +76,7 @@ JSON
   : >"$work/loaded"
   learn --json "$sample"
   learn --all "$sample"
-  dump verify verify "$parser_lambdas"
+  dump verify verify
 
   # shellcheck source=cli/src/main/sh/find-java.sh
   source "$dist/libexec/find-java.sh"
@@ -81,7 +87,7 @@ JSON
   AWS_ACCESS_KEY_ID=none AWS_SECRET_ACCESS_KEY=none AWS_PROFILE=default AWS_EC2_METADATA_DISABLED=true \
     AWS_CONFIG_FILE=/dev/null AWS_SHARED_CREDENTIALS_FILE=/dev/null AWS_ENDPOINT_URL_S3=http://127.0.0.1:$port \
     learn --json s3://bucket/sample
-  dump s3 verify "$parser_lambdas" s3://bucket/sample
+  dump s3 verify s3://bucket/sample
 }
 
 [[ -s $dist/lib/agent.classes && $dist/lib/agent.classes -nt $dist/lib/libraries ]] || learn_stack
