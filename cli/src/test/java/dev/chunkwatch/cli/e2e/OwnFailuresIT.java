@@ -65,7 +65,7 @@ class OwnFailuresIT {
   @ParameterizedTest
   @CsvSource({
     "ulimit -v 200000, verify --json good.zarr, ulimit -v 200000",
-    "ulimit -n 20, verify --json good.zarr, ulimit -n",
+    "ulimit -n 12, verify --json good.zarr, ulimit -n",
     "export CHUNKWATCH_JAVA_OPTS=-Xbogus, verify --json good.zarr, Unrecognized option: -Xbogus",
     "export CHUNKWATCH_JAVA_OPTS=-Xmx1k, up, Too small",
     "export CHUNKWATCH_JAVA_OPTS=-XX:MaxMetaspaceSize=512k, verify good.zarr, memory",
