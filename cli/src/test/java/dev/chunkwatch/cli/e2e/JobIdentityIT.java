@@ -10,6 +10,7 @@ import dev.chunkwatch.testing.Python;
 import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 class JobIdentityIT {
   private static final String KILLED =
@@ -83,8 +84,9 @@ class JobIdentityIT {
   }
 
   @Test
-  void anotherUsersSuccessDoesNotPassMyGate() {
-    Path out = site.folder("two-users");
+  void anotherUsersSuccessDoesNotPassMyGate(@TempDir Path out) {
+    // Once this host has had a site agent, nothing is checked for a user who could not read it.
+    Command.of("chmod", "755", out).output();
     Path record = site.folder("two-users-record");
     write("namesake", KILLED, out.resolve("mine.h5")).run();
     site.command(

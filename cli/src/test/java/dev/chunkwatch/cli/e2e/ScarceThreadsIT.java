@@ -56,6 +56,8 @@ class ScarceThreadsIT {
   @Test
   void withAClusterTheAgentComesAfterTheLastJobAndLeaves() throws IOException {
     Site site = Site.shared();
+    // Once this host has had a site agent, a private folder is left to that.
+    Command.of("chmod", "755", home).output();
     Path client = home.resolve("client.properties");
     Files.writeString(client, Files.readString(site.data().resolve("client.properties")));
     String script =
