@@ -13,6 +13,7 @@ import signal
 import subprocess
 import sys
 import warnings
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import h5py
@@ -171,7 +172,11 @@ def caught(path):
                 file["a"] = values(1, 8, 200)
                 raise RuntimeError("bad input")
         elif path.suffix == ".nc":
-            failing(weather()).to_netcdf(path, unlimited_dims=["time"])
+            import dask
+
+            # Tasks go on after the failure. If one were still in HDF5 at a later fork, the child would hang.
+            with ThreadPoolExecutor() as pool, dask.config.set(pool=pool):
+                failing(weather()).to_netcdf(path, unlimited_dims=["time"])
         else:
             failing(weather()).to_zarr(path, mode="w")
 
