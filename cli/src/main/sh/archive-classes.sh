@@ -13,8 +13,8 @@ left_out=(
   # To archive these, Java would link picocli's main class, which is too old to be archived linked.
   -e '^@lambda-proxy dev/chunkwatch/cli/Main '
   # This jar is sealed. Reached by another path, as through a bind mount or hard links, its other
-  # classes would be refused beside the archived ones.
-  -e org/tukaani/
+  # classes would be refused beside the archived ones. Ours that use it would bring some along.
+  -e org/tukaani/ -e codec/StreamCodecs -e codec/LzmaCodec
 )
 
 # Usage: dump NAME COMMAND [ARGUMENT]
